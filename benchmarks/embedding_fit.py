@@ -12,8 +12,8 @@ from common import DATA, attributed, print_table, timed
 from memory import PeakMemory
 
 import gt_backbone as gb
-from gt_backbone.embedding.temperature import mean_clustering
-from gt_backbone.graphs.network import read_one_mode
+from gt_backbone.graphs.clustering import mean_clustering
+from gt_backbone.graphs.reading import read_one_mode
 
 # Recorded runs on one thread: D-Mercator's seconds, FiD-Mercator's with UMAP, and the better log-likelihood.
 MERCATOR = {

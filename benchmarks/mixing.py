@@ -6,9 +6,10 @@ import numpy as np
 from common import BIPARTITE, bipartite, print_table
 
 import gt_backbone as gb
-from gt_backbone.backbone.clustering import ClusteringMeter
 from gt_backbone.backbone.surrogates import NullModel
-from gt_backbone.graphs.network import pair_keys, read_two_mode
+from gt_backbone.graphs.arrays import pair_keys
+from gt_backbone.graphs.c3 import ClusteringMeter
+from gt_backbone.graphs.reading import read_two_mode
 
 CHAIN_LENGTH = 200
 

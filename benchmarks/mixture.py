@@ -38,7 +38,7 @@ def oracle(g, tested):
     is_a, dim = ~planted.network.side, planted.dim
     points = random_positions(ORACLE_POINTS * dim**2, dim, np.random.default_rng(0))
     angle = np.arccos(np.clip(planted.values["pos"][is_a] @ points.T, -1, 1 - 1e-12))
-    links, kappa, reach = planted.network.adjacency[tested][:, is_a], planted.values["kappa"], planted._reach
+    links, kappa, reach = planted.network.adjacency[tested][:, is_a], planted.values["kappa"], planted.bare.reach
     level = np.round((reach[tested] - reach[tested].min()) / np.ptp(reach[tested]) * ORACLE_KAPPAS)
     evidence = np.empty(len(truth))
     for members in (level == value for value in np.unique(level)):

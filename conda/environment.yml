@@ -18,11 +18,11 @@ dependencies:
   - numpy>=1.26
   - openpyxl
   - pandas>=2.2
+  - pynndescent
   - scikit-learn>=1.6
   - scipy>=1.13
-  - threadpoolctl
   - tqdm
-  - umap-learn
+  - umap-learn>=0.5.8
   # Building, testing and documenting
   - distributed
   - hatchling

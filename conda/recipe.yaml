@@ -39,11 +39,11 @@ requirements:
     - numpy >=1.26
     - openpyxl
     - pandas >=2.2
+    - pynndescent
     - scikit-learn >=1.6
     - scipy >=1.13
-    - threadpoolctl
     - tqdm
-    - umap-learn
+    - umap-learn >=0.5.8
 
 tests:
   - python:

@@ -5,12 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from graph_tool import Graph
 from hypothesis import given
 from hypothesis import strategies as st
 
 import gt_backbone as gb
 from gt_backbone.graphs.align import align_features, align_labels
-from gt_backbone.graphs.network import read_one_mode
+from gt_backbone.graphs.reading import read_one_mode
 
 GRAPH = gb.unipartite_graph([("ann", "bob"), ("bob", "cy"), ("cy", "dee")])
 NETWORK = read_one_mode(GRAPH)
@@ -35,7 +36,7 @@ def test_every_form_on_a_view():
     matrix, visible = TABLE.to_numpy(), TABLE.drop("bob").to_numpy()
     vectors = GRAPH.new_vp("vector<double>", vals=matrix.tolist())
     mixed = TABLE.astype({0: pd.SparseDtype(float, 3)})
-    for features in (TABLE, mixed, matrix, visible, sp.csc_matrix(matrix), pd.DataFrame(matrix), vectors):
+    for features in (TABLE, mixed, matrix, visible, sp.csc_matrix(matrix), sp.dok_array(matrix), vectors):
         np.testing.assert_array_equal(dense(align_features(VIEW, features)), visible)
 
 
@@ -81,3 +82,32 @@ def test_a_name_on_both_sides_cannot_be_matched():
     assert align_labels(network, {"b": 1}).tolist() == [None, 1, None]
     with pytest.raises(ValueError, match="more than one vertex is named 'a'"):
         align_labels(network, {"a": 1})
+
+
+def named(names):
+    g = Graph([(i, i + 1) for i in range(len(names) - 1)])
+    g.vp.name = g.new_vp("string", vals=names)
+    return read_one_mode(g)
+
+
+@pytest.mark.parametrize("names", ["abc", "123", "201"])
+def test_a_default_index_on_a_named_graph_is_refused(names):
+    with pytest.raises(ValueError, match="positions or names"):
+        align_labels(named(names), pd.Series(["x", "y", "z"]))
+    with pytest.raises(ValueError, match="positions or names"):
+        align_features(named(names), pd.DataFrame(np.eye(3)))
+    assert align_labels(named(names), pd.Series(["x", "y", "z"]).to_numpy()).tolist() == ["x", "y", "z"]
+
+
+def test_a_default_index_with_one_reading():
+    for network in (named("012"), read_one_mode(Graph([(0, 1), (1, 2)]))):
+        assert align_labels(network, pd.Series(["x", "y", "z"])).tolist() == ["x", "y", "z"]
+
+
+def test_the_vertex_index_is_a_labelling():
+    assert align_labels(VIEW, GRAPH.vertex_index).tolist() == [0, 2, 3]
+
+
+def test_a_map_of_another_graph_goes_by_name():
+    other = gb.unipartite_graph([("dee", "cy"), ("bob", "ann")])
+    assert align_labels(NETWORK, other.new_vp("int", vals=[4, 3, 2, 1])).tolist() == [1, 2, 3, 4]

@@ -16,7 +16,7 @@ import pytest
 
 import gt_backbone as gb
 from gt_backbone.cli import main
-from gt_backbone.graphs.output import atomic_path
+from gt_backbone.io.output import atomic_path
 
 FILTER = "filter --example southern-women --seed 0 --n-surrogates 50"
 COMMAND = [sys.executable, "-m", "gt_backbone"]

@@ -14,7 +14,7 @@ import pytest
 
 import gt_backbone as gb
 from gt_backbone.backbone import filter as filter_module
-from gt_backbone.graphs.workers import run_tasks
+from gt_backbone.runtime.workers import run_tasks
 
 distributed = pytest.importorskip("distributed")
 
@@ -114,7 +114,7 @@ def test_a_workers_error_reaches_the_caller_and_the_cluster_goes_on(client):
 ONE_CORE = """
 import os, threading
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-from gt_backbone.graphs.workers import run_tasks, threads
+from gt_backbone.runtime.workers import run_tasks, threads
 
 def where(*_):
     return os.getpid(), threading.get_ident()

@@ -128,3 +128,8 @@ def test_no_links():
 def test_a_path_is_sent_to_the_loaders():
     with pytest.raises(TypeError, match="load_bipartite"):
         gb.bipartite_graph("links.csv")
+
+
+def test_a_dok_array_with_named_sides():
+    g = gb.bipartite_graph(sp.dok_array(np.eye(3)), side_names=("site", "species"))
+    assert gb.incidence_frame(g).columns.name == "species" and g.num_edges() == 3

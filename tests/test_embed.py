@@ -12,11 +12,17 @@ from graph_tool.topology import label_largest_component
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.linalg import orthogonal_procrustes
 
 import gt_backbone as gb
-from gt_backbone.embedding.temperature import local_clustering, mean_clustering
-from gt_backbone.geometry.sphere import angle_between, best_rotation
-from gt_backbone.graphs.network import build_graph, read_one_mode
+from gt_backbone.geometry.sphere import angle_between
+from gt_backbone.graphs.arrays import build_graph
+from gt_backbone.graphs.clustering import local_clustering, mean_clustering
+from gt_backbone.graphs.reading import read_one_mode
+
+
+def best_rotation(source, target):
+    return orthogonal_procrustes(source, target)[0]
 
 
 def median_error(pos, g):
@@ -237,3 +243,46 @@ def test_bad_options_name_their_cause(g, options, message):
 def test_a_graph_without_links_is_refused():
     with pytest.raises(ValueError, match="no links"):
         gb.embed(gt.Graph(5))
+
+
+def test_a_graph_with_sides_gets_a_two_mode_map():
+    g = gb.datasets.southern_women()
+    embedding = gb.embed(g, rng=1)
+    assert embedding.to_frame().equals(gb.embed_bipartite(g, dim=2, rng=1).to_frame())
+    assert gb.infer_beta(g, rng=1) == gb.infer_beta_bipartite(g, dim=2, rng=1)
+
+
+def test_a_generators_state_decides_the_map(g):
+    def start(rng):
+        return gb.embed(g, beta=4, max_steps=0, rng=rng).values["pos"]
+
+    used, restored = np.random.default_rng(1), np.random.default_rng(2)
+    used.random()
+    restored.bit_generator.state = used.bit_generator.state
+    first = start(used)
+    assert_array_equal(first, start(restored))
+    assert not np.array_equal(first, start(1))
+
+
+def test_init_gives_the_dimension():
+    planted = gb.Embedding.from_coordinates(gb.generate_sd(50, dim=3, rng=1))
+    assert gb.embed(planted.graph, init=planted, max_steps=0).dim == 3
+
+
+def test_calibration_takes_the_excess_of_triangles_away():
+    g = gb.generate_sd(600, beta=2.5, mean_degree=4, rng=0)
+
+    def clustering(one):
+        return gb.evaluate.validation(one, n_surrogates=20, rng=1).totals.loc["mean clustering"]
+
+    cold, warm = clustering(gb.embed(g, calibrate=False, rng=0)), clustering(gb.embed(g, rng=0))
+    assert abs(warm["mean"] - warm.real) < 0.04 < cold["mean"] - cold.real
+
+
+def test_features_alone_place_what_the_links_cannot():
+    g = build_graph(300, np.arange(300).reshape(-1, 2))
+    group = np.arange(300) // 100
+    features = np.eye(3)[group] + np.random.default_rng(0).normal(0, 0.1, (300, 3))
+    start = gb.embed(g, features, dim=1, init=np.random.default_rng(0).random(300) * 7, rng=0)
+    for embedding in (start, gb.embed(g, features, dim=1, rng=0)):
+        assert gb.evaluate.node_classification(embedding, group, rng=0).accuracy > 0.8

@@ -17,8 +17,8 @@ from planted import small_maps
 from sklearn import metrics
 
 import gt_backbone as gb
-from gt_backbone.evaluate import communities, surrogates
-from gt_backbone.graphs.seeds import as_generator
+from gt_backbone.evaluate import communities, model_check
+from gt_backbone.runtime.seeds import as_generator
 
 evaluate = gb.evaluate
 
@@ -203,7 +203,7 @@ def test_validation_tells_the_planted_map_from_a_wrong_one(planted):
 
 def test_sampled_pair_counts_agree_with_exact_ones_for_any_n_jobs(planted, monkeypatch):
     exact = evaluate.validation(planted, n_surrogates=1, rng=1).link_probability
-    monkeypatch.setattr(surrogates, "_UNIFORM_PAIRS", 10_000)
+    monkeypatch.setattr(model_check, "_UNIFORM_PAIRS", 10_000)
     one, two = (evaluate.validation(planted, n_surrogates=50, rng=1, n_jobs=n_jobs) for n_jobs in (1, 2))
     assert one.link_probability.equals(two.link_probability)
     assert one.clustering.equals(two.clustering)
@@ -224,3 +224,15 @@ def test_two_mode_validation_uses_c3():
 def test_a_graph_in_place_of_a_result_is_refused(planted, measure):
     with pytest.raises(TypeError, match="not Graph"):
         getattr(evaluate, measure)(planted.graph)
+
+
+def test_feature_correlation_of_signed_features(planted):
+    noise = [np.random.default_rng(seed).normal(size=(400, 20)) for seed in range(5)]
+    assert max(abs(evaluate.feature_correlation(planted.graph, one)) for one in noise) < 0.1
+    assert evaluate.feature_correlation(planted.graph, planted.values["pos"]) > 0.8
+
+
+def test_the_band_holds_95_percent_of_the_surrogates(planted):
+    links = evaluate.validation(planted, n_surrogates=400, rng=1).totals.loc["links"]
+    p = planted.probability(np.arange(400)[:, None], np.arange(400))
+    assert links.high - links.low == pytest.approx(2 * 1.96 * np.sqrt((p * (1 - p)).sum() / 2), rel=0.12)

@@ -1,5 +1,7 @@
 """Link prediction, its baseline and its sampling."""
 
+from dataclasses import replace
+
 import joblib
 import numpy as np
 import oracles
@@ -15,8 +17,8 @@ from sklearn.metrics import roc_auc_score
 
 import gt_backbone as gb
 from gt_backbone.evaluate import allocation, ensemble, prediction
-from gt_backbone.evaluate.nonlinks import sample_non_links
-from gt_backbone.graphs.network import read_one_mode
+from gt_backbone.graphs.nonlinks import sample_non_links
+from gt_backbone.graphs.reading import read_one_mode
 
 link_prediction = gb.evaluate.link_prediction
 
@@ -110,8 +112,8 @@ def test_a_giant_hub_is_left_out_of_the_baseline():
 
 @given(small_maps(), st.integers(1, 30))
 def test_the_likeliest_pairs_of_several_maps_are_exact(embedding, count):
-    network, rng, one = embedding.network, np.random.default_rng(count), ensemble.Map.of(embedding)
-    maps = [one._replace(pos=rng.permutation(one.pos)) for _ in range(3)]
+    network, rng, one = embedding.network, np.random.default_rng(count), embedding.bare
+    maps = [replace(one, pos=rng.permutation(one.pos)) for _ in range(3)]
     free = np.argwhere(may_link(network) & (network.adjacency.toarray() == 0))
     found = ensemble.mean_probability(maps, ensemble.likeliest(maps, network, count))
     np.testing.assert_allclose(found, np.sort(ensemble.mean_probability(maps, free))[::-1][:count])
@@ -184,4 +186,4 @@ def test_nothing_to_predict(g):
     with pytest.raises(ValueError, match="as happens in a tree"):
         link_prediction(Graph([(i, i + 1) for i in range(30)]), rng=1)
     with pytest.raises(ValueError, match="scheme='complete'"):
-        link_prediction(gb.Embedding.from_coordinates(g))
+        link_prediction(gb.Embedding.from_coordinates(g), scheme="held-out")

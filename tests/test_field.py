@@ -15,7 +15,7 @@ def planted(n, dim, two_mode, seed):
     options = {"dim": dim, "beta": 1.6 * dim, "mean_degree": 5, "rng": seed}
     g = gb.generate_bipartite_sd(n // 3, n, **options) if two_mode else gb.generate_sd(n, **options)
     e = gb.Embedding.from_coordinates(g)
-    field = Field(e.network.adjacency, e.network.side, e.beta).index(e.values["pos"], e._reach)
+    field = Field(e.network.adjacency, e.network.side, e.beta).index(e.values["pos"], e.bare.reach)
     return e, field
 
 
@@ -28,7 +28,7 @@ def test_likelihood_and_expected_degrees_equal_brute_force(n, dim, two_mode, see
     e, field = planted(n, dim, two_mode, seed)
     p = brute_force(e, e.values["pos"])
     assert e.log_likelihood == pytest.approx(oracles.log_likelihood(p, e.network.edges), rel=1e-4)
-    sums = field.sums(e.values["pos"], e._reach, density=EXACT, seed=0)
+    sums = field.sums(e.values["pos"], e.bare.reach, density=EXACT, seed=0)
     assert_allclose(sums.expected, p.sum(axis=1), rtol=1e-3)
     assert_allclose(sums.slope, e.beta * (p * (1 - p)).sum(axis=1), rtol=1e-3)
 
@@ -38,7 +38,7 @@ def test_likelihood_and_expected_degrees_equal_brute_force(n, dim, two_mode, see
 def test_gradient_equals_finite_differences(dim, two_mode):
     e, field = planted(60, dim, two_mode, 0)
     pos = e.values["pos"]
-    gradient = field.sums(pos, e._reach, density=EXACT, seed=0).gradient
+    gradient = field.sums(pos, e.bare.reach, density=EXACT, seed=0).gradient
     for vertex in range(0, len(pos), 5):
         for axis in range(dim + 1):
             step = np.zeros_like(pos)
@@ -52,8 +52,8 @@ def test_gradient_equals_finite_differences(dim, two_mode):
 def test_sampled_sums_are_unbiased_also_on_stale_trees():
     e, field = planted(3000, 2, False, 0)
     pos = normalised(e.values["pos"] + np.random.default_rng(0).normal(0, 0.02, (3000, 3)))
-    exact = field.sums(pos, e._reach, density=EXACT, seed=0, with_loss=True)
-    draws = [field.sums(pos, e._reach, density=0.3, seed=seed, with_loss=True) for seed in range(100)]
+    exact = field.sums(pos, e.bare.reach, density=EXACT, seed=0, with_loss=True)
+    draws = [field.sums(pos, e.bare.reach, density=0.3, seed=seed, with_loss=True) for seed in range(100)]
     assert draws[0].expected[0] != draws[1].expected[0]
     expected = np.array([draw.expected for draw in draws])
     # Two standard errors of a mean of 100.
@@ -66,7 +66,7 @@ def test_sampled_sums_are_unbiased_also_on_stale_trees():
 
 def test_the_estimate_for_a_large_network_is_within_one_percent():
     e, field = planted(12_000, 2, False, 0)
-    exact = field.sums(e.values["pos"], e._reach, density=EXACT, seed=0, with_loss=True)
+    exact = field.sums(e.values["pos"], e.bare.reach, density=EXACT, seed=0, with_loss=True)
     assert e.log_likelihood == pytest.approx(-exact.loss.sum() / 2, rel=1e-3)
 
 

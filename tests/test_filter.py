@@ -173,7 +173,7 @@ def test_sides_of_a_directed_graph_are_its_sources_and_targets():
         (gt.Graph([(0, 1)]), {"side": [0, 2]}, "side must be"),
         (gt.Graph([(0, 1)]), {"alpha": 1}, "alpha"),
         (gt.Graph([(0, 1)]), {"alpha": float("nan")}, "alpha"),
-        (gt.Graph([(0, 1)]), {"test": "C"}, "test must be"),
+        (gt.Graph([(0, 1)]), {"test": "C"}, "test must name a side"),
         (gt.Graph([(0, 1)]), {"n_surrogates": 0}, "n_surrogates"),
         (gt.Graph([(0, 1)]), {"rng": -1}, "rng"),
     ],
@@ -211,3 +211,19 @@ def test_ctrl_c_ends_a_script_and_its_workers(tmp_path, sampler):
         finally:
             if script.poll() is None:
                 script.kill()
+
+
+def test_at_keeps_the_correction_unless_told():
+    strict = gb.geometric_backbone(gb.datasets.languages(), correction="bonferroni", n_surrogates=100, rng=1)
+    assert strict.at(0.01).correction == "bonferroni"
+    assert strict.at(0.01).signal.a.sum() <= strict.signal.a.sum() < strict.at(0.01, None).signal.a.sum()
+
+
+@pytest.mark.parametrize("config", [{"backend": "multiprocessing"}, {"require": "sharedmem"}, {"prefer": "threads"}])
+def test_any_joblib_configuration_gives_the_same_result(config):
+    def table():
+        return gb.geometric_backbone(gb.datasets.southern_women(), n_surrogates=20, n_jobs=2, rng=1).to_frame()
+
+    with joblib.parallel_config(**config):
+        configured = table()
+    assert configured.equals(table())

@@ -97,9 +97,13 @@ def test_both_parts_of_a_mixture_get_the_mean_degree_and_only_one_is_local():
         (lambda: gb.generate_sd(10**12), "limit"),
         (lambda: gb.generate_bipartite_sd(10, 100, mean_degree=11), "below the 10 vertices"),
         (lambda: gb.generate_bipartite_scm(100, 100, gamma_b=1.5), "gamma_b"),
-        (lambda: gb.generate_mixture(dim=2), "beta must be"),
+        (lambda: gb.generate_mixture(dim=2, beta=1.5), "beta must be"),
     ],
 )
 def test_impossible_parameters_are_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_the_mixtures_default_beta_follows_the_dimension():
+    assert gb.generate_mixture(100, 20, 20, dim=2, rng=1).gp.beta == 3

@@ -1,13 +1,24 @@
 """Imports point only up the list of rooms, those inside functions included."""
 
 import ast
+import re
+import sys
 from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "gt_backbone"
-ROOMS = ["graphs", "geometry", "backbone", "embedding", "mixture", "evaluate plot datasets", "commands", "cli"]
+ROOMS = [
+    "runtime",
+    "graphs",
+    "io",
+    "geometry",
+    "backbone embedding",
+    "mixture prediction",
+    "evaluate plot datasets",
+    "cli",
+]
 LEVEL = {room: level for level, rooms in enumerate(ROOMS) for room in rooms.split()}
 # These stand above every room, as does a name imported from the package itself.
 ENTRANCES = {"__init__", "__main__", "_install"}
@@ -29,8 +40,9 @@ def imported_rooms(source, package):
 
 
 def faults(source, package, room):
-    levels = LEVEL | {"": LEVEL["commands"]}
-    return {other for other in imported_rooms(source, package) if levels[other] > LEVEL[room]}
+    levels = LEVEL | {"": LEVEL["cli"]}
+    apart = {"backbone": "embedding", "embedding": "backbone"}.get(room)
+    return {other for other in imported_rooms(source, package) if levels[other] > LEVEL[room] or other == apart}
 
 
 def test_imports_point_up():
@@ -56,3 +68,20 @@ def test_imports_point_up():
 )
 def test_an_import_that_points_down_is_found(source):
     assert faults(source, "gt_backbone.backbone", "backbone")
+
+
+def test_the_declared_dependencies_are_those_imported():
+    imported = set()
+    for path in PACKAGE.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                names = [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
+                imported |= {name.partition(".")[0] for name in names}
+    imported -= {*sys.stdlib_module_names, PACKAGE.name, "graph_tool", "dask"}  # from conda; optional
+    packages = {"sklearn": "scikit-learn", "umap": "umap-learn", "lazy_loader": "lazy-loader"}
+    wanted = {packages.get(name, name) for name in imported}
+    project = (PACKAGE.parent / "pyproject.toml").read_text().partition("dependencies = [")[2].partition("]")[0]
+    assert set(re.findall(r'"([\w-]+)', project)) == wanted
+    for file in ("environment.yml", "recipe.yaml"):
+        listed = re.findall(r"- ([\w-]+)", (PACKAGE.parent / "conda" / file).read_text())
+        assert wanted <= {name.removesuffix("-base") for name in listed}

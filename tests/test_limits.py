@@ -10,7 +10,7 @@ import pytest
 import scipy.sparse as sp
 
 import gt_backbone as gb
-from gt_backbone.graphs import limits
+from gt_backbone.runtime import limits
 
 UNDER_ULIMIT = """
 import json, resource, sys
@@ -19,7 +19,6 @@ import gt_backbone as gb
 
 small = gb.generate_sd(20_000, rng=1, n_jobs=1)
 planted = gb.Embedding.from_coordinates(small)
-two_mode = gb.bipartite_graph(np.random.default_rng(0).random((2000, 2000)) < 0.5)
 calls = {
     "generator": lambda: gb.generate_sd(5_000_000, mean_degree=10),
     "dense generator": lambda: gb.generate_bipartite_scm(20_000, 20_000, mean_degree=5000),
@@ -27,8 +26,6 @@ calls = {
     "matrix": lambda: gb.bipartite_graph(sp.coo_array((20_000_000, 20_000_000))),
     "declared rows": lambda: gb.load_bipartite(sys.argv[1]),
     "all pairs": lambda: planted.predict_links(10**9),
-    "filter": lambda: gb.geometric_backbone(two_mode),
-    "surrogates": lambda: gb.cm_surrogates(two_mode, 1),
 }
 for name in ("load_bipartite", "geometric_backbone"):
     getattr(gb, name)  # loads its libraries
@@ -49,7 +46,7 @@ def test_refusals_under_ulimit_name_the_need_and_the_limit(tmp_path):
     path = tmp_path / "declared.mtx"
     path.write_text("%%MatrixMarket matrix coordinate pattern general\n100000000 5 1\n1 1\n")
     messages = json.loads(subprocess.check_output([sys.executable, "-c", UNDER_ULIMIT, path]))
-    assert len(messages) == 8
+    assert len(messages) == 6
     assert {name: text for name, text in messages.items() if "GB of memory; ulimit -v leaves" not in text} == {}
 
 

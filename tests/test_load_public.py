@@ -6,7 +6,7 @@ import pytest
 
 import gt_backbone as gb
 from gt_backbone.graphs.align import align_features, align_labels
-from gt_backbone.graphs.network import read_one_mode
+from gt_backbone.graphs.reading import read_one_mode
 
 
 def lines(path):

@@ -107,3 +107,12 @@ def test_degenerate_networks_finish(matrix):
 def test_both_sides_at_once_are_refused():
     with pytest.raises(ValueError, match="one side"):
         fitted(gb.datasets.southern_women(), test="both")
+
+
+def test_vertices_with_little_evidence_follow_the_prior():
+    def doubtful(n_geometric):
+        g = gb.generate_mixture(400, n_geometric, 600 - n_geometric, beta=3, mean_degree=6, rng=0)
+        table = fitted(g)[1].to_frame().assign(truth=g.vp.geometric.a).query("degree <= 3").dropna()
+        return table.probability.mean() - table.truth.mean()
+
+    assert abs(doubtful(540)) < 0.05 and abs(doubtful(240)) < 0.08

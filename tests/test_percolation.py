@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 import gt_backbone as gb
 from gt_backbone.backbone.removal import GiantComponent
-from gt_backbone.graphs.network import read_two_mode
+from gt_backbone.graphs.reading import read_two_mode
 
 
 def giant_without(network, removed):

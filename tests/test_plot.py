@@ -11,7 +11,7 @@ from matplotlib import pyplot
 from planted import small_maps
 
 import gt_backbone as gb
-from gt_backbone.embedding.coordinates import hyperbolic_distance
+from gt_backbone.geometry.hyperbolic import hyperbolic_distance
 from gt_backbone.geometry.sphere import angle_between, normalised
 from gt_backbone.plot.projections import Atlas, Disc, Globe
 

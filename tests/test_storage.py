@@ -4,9 +4,11 @@ import json
 import pickle
 
 import graph_tool as gt
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from graph_tool.generation import random_rewire
 from numpy.testing import assert_array_equal
 
 import gt_backbone as gb
@@ -108,3 +110,43 @@ def test_what_cannot_be_stored_or_reopened_says_why():
     pruned.remove_vertex(0)
     with pytest.raises(ValueError, match="were removed"):
         gb.Backbone.from_graph(pruned)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_rewired_graph_is_refused_and_added_links_are_counted(kind):
+    result = KINDS[kind](whole())
+    grown, rewired = result.store(whole()), result.store(whole())
+    grown.add_edge_list([(17, 18), (17, 19)])
+    reopened = type(result).from_graph(grown)
+    assert "added since it was stored are left out (2)" in str(reopened)
+    pd.testing.assert_frame_equal(reopened.to_frame(), result.to_frame())
+    random_rewire(rewired, "constrained-configuration", block_membership=rewired.vp.side)
+    with pytest.raises(ValueError, match="describes another network"):
+        type(result).from_graph(rewired)
+
+
+@pytest.mark.parametrize("save", [lambda g, path: g.save(str(path)), gb.save_graph])
+def test_networkx_reads_every_value_of_a_stored_result(save, tmp_path):
+    g = gb.bipartite_graph(gb.incidence_frame(whole()), side_names=("woman, (adult)", "event"))
+    embedding, backbone = KINDS["embedding"](g), KINDS["backbone"](g)
+    save(backbone.store(embedding.store()), tmp_path / "a.graphml")
+    other = nx.read_graphml(tmp_path / "a.graphml")
+    table = pd.DataFrame(dict(other.nodes(data=True)).values())
+    assert_array_equal(table[["embedding_pos_0", "embedding_pos_1", "embedding_pos_2"]], embedding.values["pos"])
+    assert_array_equal(table.backbone_pvalue, backbone.values["pvalue"])
+    assert other.graph["side_names_0"] == "woman, (adult)"
+    again = gb.load_bipartite(tmp_path / "a.graphml")
+    assert list(again.gp.side_names) == ["woman, (adult)", "event"]
+    assert_same(gb.Embedding.from_graph(again), embedding)
+
+
+def test_save_graph_gives_networkx_any_map(tmp_path):
+    g = gb.generate_sd(20, rng=1)
+    g.vp.short = g.new_vp("int16_t", vals=range(20))
+    g.vp.ragged = g.new_vp("vector<int>", vals=[[7] * (i % 3) for i in range(20)])
+    g.ep.words = g.new_ep("vector<string>", val=["a, b", "c"])
+    gb.save_graph(g, tmp_path / "a.graphml")
+    other = nx.read_graphml(tmp_path / "a.graphml")
+    assert [other.nodes["n2"][key] for key in ("short", "ragged", "pos_2")] == [2, "[7, 7]", g.vp.pos[2][2]]
+    assert {data["words_0"] for *_, data in other.edges(data=True)} == {"a, b"}
+    assert "pos" in g.vp and "pos_0" not in g.vp

@@ -1,5 +1,9 @@
 """Files written in format 1 must reopen in every later version. Never rewrite a file in tests/stored/."""
 
+import gzip
+import io
+import pickle
+import re
 from pathlib import Path
 
 import graph_tool as gt
@@ -41,3 +45,24 @@ def test_mixture(name):
     assert_table(mixture, "mixture.csv")
     assert mixture.share == pytest.approx(0.5, abs=0.1)
     assert list(mixture.embedding.graph.get_vertices()) == list(mixture.view().get_vertices())
+
+
+def test_pickles():
+    with gzip.open(STORED / "format1.pickle.gz") as file:
+        stored = pickle.load(file)
+    results = stored["results"]
+    for name, result in results.items():
+        assert set(re.findall(r"[\d.]*\d", stored["summaries"][name])) <= set(re.findall(r"[\d.]*\d", str(result))), (
+            name
+        )
+    for name, text in stored["tables"].items():
+        expected = pd.read_csv(io.StringIO(text), index_col=0)
+        pd.testing.assert_frame_equal(results[name].to_frame()[expected.columns], expected, check_dtype=False)
+    for name, expected in stored["links"].items():
+        embedding = pickle.loads(pickle.dumps(results[name]))
+        assert embedding.probability(*embedding.network.edges.T) == pytest.approx(expected)
+        assert embedding.sample(1).num_edges() == pytest.approx(len(expected), rel=0.3)
+        assert str(gb.Embedding.from_graph(embedding.store())) == str(embedding)
+    assert results["backbone"].at(0.5).signal.fa.tolist() == results["backbone"].to_frame().signal.tolist()
+    assert results["mixture"].view().num_vertices() == 65
+    assert stored["selector"].get_feature_names_out().tolist() == stored["kept"]

@@ -11,9 +11,9 @@ from scipy.stats import chisquare
 import gt_backbone as gb
 from gt_backbone.backbone import samplers
 from gt_backbone.backbone.blocks import Block, split_into_blocks
-from gt_backbone.backbone.clustering import ClusteringMeter
 from gt_backbone.backbone.surrogates import NullModel
-from gt_backbone.graphs.network import read_two_mode
+from gt_backbone.graphs.c3 import ClusteringMeter
+from gt_backbone.graphs.reading import read_two_mode
 
 both_samplers = pytest.mark.parametrize("sampler", ["graph-tool", "numba"])
 
@@ -120,3 +120,11 @@ def test_one_graph_tool_seed_fixes_a_script():
 
     assert script(42) == script(42) != script(43)
     assert script(42)[0] != script(42)[1]
+
+
+def test_successive_surrogates_share_few_more_links_than_distant_ones():
+    network = read_two_mode(gb.generate_bipartite_scm(300, 300, mean_degree=20, gamma_a=2.2, gamma_b=2.2, rng=1))
+    chain = NullModel.burnt_in(network.edges, "numba", np.random.default_rng(0)).chain(60, 1)
+    links = [set((a * 600 + b).tolist()) for a, b in chain]
+    near, far = (np.mean([len(x - y) for x, y in zip(links, links[lag:], strict=False)]) for lag in (1, 20))
+    assert near > 0.92 * far

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from gt_backbone.graphs.workers import threads
+from gt_backbone.runtime.workers import threads
 from timing.cases import CASES, HEAVY_CALLS
 from timing.inputs import Inputs
 from timing.measure import added, exponent, in_new_process

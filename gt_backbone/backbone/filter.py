@@ -6,16 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 from graph_tool import Graph, GraphView
 
-from gt_backbone.backbone.clustering import ClusteringMeter, c3
 from gt_backbone.backbone.labelling import side_mask
 from gt_backbone.backbone.null import Classes, Tally, conclude
 from gt_backbone.backbone.result import CORRECTIONS, Backbone
 from gt_backbone.backbone.samplers import SAMPLERS
 from gt_backbone.backbone.surrogates import NullModel, plan_chains
-from gt_backbone.graphs.limits import require_choice, require_count, require_fraction
-from gt_backbone.graphs.network import Network, Side, read_two_mode, require_links
-from gt_backbone.graphs.seeds import Seed, as_generator, user_stream_kept
-from gt_backbone.graphs.workers import progress_bar, require_jobs, run_tasks
+from gt_backbone.graphs.c3 import ClusteringMeter, c3
+from gt_backbone.graphs.network import Network
+from gt_backbone.graphs.reading import Side, read_two_mode, require_links
+from gt_backbone.runtime.checks import require_choice, require_count, require_fraction
+from gt_backbone.runtime.progress import progress_bar
+from gt_backbone.runtime.seeds import Seed, as_generator, user_stream_kept
+from gt_backbone.runtime.workers import require_jobs, run_tasks
 
 # Fewer swaps than this take less time than starting worker processes.
 _SWAPS_WORTH_WORKERS = 8_000_000
@@ -67,13 +69,7 @@ def _tally(job: _Job, chains: list[tuple[int, int]], n_jobs: int | None, progres
 
 def _tested_sides(network: Network, test: str) -> str:
     """The value of ``test`` as "A", "B" or "both"."""
-    name_a, name_b = network.side_names
-    choices = {"A": "A", "B": "B", "both": "both"}
-    if name_a != name_b:
-        choices = {name_a: "A", name_b: "B"} | choices
-    matches = [test] if test in choices else [key for key in choices if key.lower() == str(test).lower()]
-    require_choice("test", matches[0] if len(matches) == 1 else test, choices)
-    return choices[matches[0]]
+    return "both" if str(test).lower() == "both" else "AB"[network.require_side(test, "test")]
 
 
 def geometric_backbone(
@@ -163,7 +159,7 @@ def geometric_backbone(
         values[name][tested] = statistic
     zscores = {name: float(z) for name, z in zip("AB", side_zscore, strict=True) if test in (name, "both")}
     unlabelled = Backbone(network, values, test, alpha, correction, n_surrogates, sampler, zscores, 0, null)
-    return unlabelled.at(alpha, correction)
+    return unlabelled.at(alpha)
 
 
 def drop_leaves(g: Graph, side: Side = None, *, test: str = "B") -> GraphView:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gt_backbone.graphs.kernels import kernel
+from gt_backbone.runtime.kernels import kernel
 
 # Equal sums of fractions can round differently, and must still tie.
 _TIE = 1 - 1e-10

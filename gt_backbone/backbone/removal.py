@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from gt_backbone.backbone.labelling import Labelling
-from gt_backbone.graphs.kernels import kernel
-from gt_backbone.graphs.limits import require_count
 from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.result import Summarised
-from gt_backbone.graphs.seeds import Seed, as_generator, draw_seed
-from gt_backbone.graphs.workers import Mapper, progress_bar, threads
+from gt_backbone.runtime.checks import require_count
+from gt_backbone.runtime.kernels import kernel
+from gt_backbone.runtime.progress import progress_bar
+from gt_backbone.runtime.seeds import Seed, as_generator, draw_seed
+from gt_backbone.runtime.workers import Mapper, threads
 
 _LINKS_PER_TASK = 2_000_000
 

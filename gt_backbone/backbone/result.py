@@ -8,9 +8,9 @@ import numpy as np
 
 from gt_backbone.backbone.labelling import Labelling, side_mask
 from gt_backbone.backbone.null import Null
-from gt_backbone.graphs.limits import require_choice, require_fraction
 from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.result import VertexMap
+from gt_backbone.runtime.checks import require_choice, require_fraction
 
 CORRECTIONS = (None, "fdr", "bonferroni")
 _ROUNDING = 1 + 1e-12
@@ -71,14 +71,14 @@ class Backbone(Labelling):
     threshold = VertexMap()
     unresolved = VertexMap()
 
-    def at(self, alpha: float, correction: str | None = None) -> "Backbone":
+    def at(self, alpha: float, correction: str | None = "same") -> "Backbone":
         """The same test at another level, with no new sampling.
 
         Parameters
         ----------
         alpha : float
-        correction : {None, "fdr", "bonferroni"}
-            Applied within each side.
+        correction : {"same", None, "fdr", "bonferroni"}
+            Applied within each side. By default this backbone's is kept.
 
         Examples
         --------
@@ -87,6 +87,7 @@ class Backbone(Labelling):
         True
         """
         alpha = require_fraction("alpha", alpha)
+        correction = self.correction if correction == "same" else correction
         require_choice("correction", correction, CORRECTIONS)
         tested, pvalue = self.is_tested, self.values["pvalue"]
         level = np.zeros(self.network.n)

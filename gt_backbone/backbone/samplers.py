@@ -7,9 +7,10 @@ import numpy as np
 from graph_tool.generation import random_rewire
 
 from gt_backbone.backbone.blocks import Block, Links
-from gt_backbone.graphs.kernels import GOLDEN, kernel, scramble, stream
-from gt_backbone.graphs.network import build_graph
-from gt_backbone.graphs.seeds import draw_seed, graph_tool_seeded
+from gt_backbone.graphs.arrays import build_graph
+from gt_backbone.runtime.kernels import kernel, subroutine
+from gt_backbone.runtime.seeds import draw_seed, graph_tool_seeded
+from gt_backbone.runtime.streams import GOLDEN, scramble, stream
 
 # Ctrl-C arrives only between calls into compiled code.
 _SWAPS_PER_CALL = 400_000
@@ -20,7 +21,6 @@ class Sampler:
     """The state of one chain on a block's marks. Swaps stay inside each of its parts."""
 
     prefers: str
-    bytes_per_link: int  # for the filter with one chain, rounded down
 
     def __init__(self, block: Block, links: Links, rng: np.random.Generator) -> None:
         self._size = len(links[0])
@@ -45,7 +45,6 @@ class GraphToolSampler(Sampler):
     """``random_rewire`` on a private copy whose edges all run from rows to columns, so the sides are kept."""
 
     prefers = "processes"  # random_rewire holds the GIL
-    bytes_per_link = 200
 
     def __init__(self, block: Block, links: Links, rng: np.random.Generator) -> None:
         super().__init__(block, links, rng)
@@ -66,7 +65,7 @@ class GraphToolSampler(Sampler):
         return edges[:, 0], edges[:, 1] - self._n_rows
 
 
-@kernel(inline="always")
+@subroutine(inline="always")
 def _is_linked(r: int, c: int, column: np.ndarray, start: np.ndarray, offset: np.ndarray, bits: np.ndarray) -> bool:
     if offset[r] >= 0:
         return (bits[np.uint64(offset[r] + (c >> 3))] >> (c & 7)) & 1 != 0
@@ -76,7 +75,7 @@ def _is_linked(r: int, c: int, column: np.ndarray, start: np.ndarray, offset: np
     return found
 
 
-@kernel(inline="always")
+@subroutine(inline="always")
 def _toggle(r: int, c: int, offset: np.ndarray, bits: np.ndarray) -> None:
     if offset[r] >= 0:
         bits[np.uint64(offset[r] + (c >> 3))] ^= 1 << (c & 7)
@@ -123,7 +122,6 @@ class NumbaSampler(Sampler):
     """Our own kernel. The longest rows get a bitset each, as far as memory linear in the links allows."""
 
     prefers = "threads"
-    bytes_per_link = 100
 
     def __init__(self, block: Block, links: Links, rng: np.random.Generator) -> None:
         super().__init__(block, links, rng)

@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted, check_memory, validate_dat
 
 from gt_backbone.backbone.filter import drop_leaves, geometric_backbone
 from gt_backbone.backbone.result import CORRECTIONS, Backbone
-from gt_backbone.graphs.limits import require_choice, require_count, require_fraction
-from gt_backbone.graphs.network import build_graph
+from gt_backbone.graphs.arrays import build_graph
+from gt_backbone.runtime.checks import require_choice, require_count, require_fraction
 
 
 def _test_columns(links: np.ndarray, shape: tuple[int, int], n_jobs: int | None, **options: Any) -> Backbone:

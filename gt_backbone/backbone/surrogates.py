@@ -9,9 +9,10 @@ from graph_tool import Graph
 from gt_backbone.backbone.blocks import Block, Links, split_into_blocks
 from gt_backbone.backbone.mixing import burnt_in_chains
 from gt_backbone.backbone.samplers import SAMPLERS, Sampler
-from gt_backbone.graphs.limits import require_choice, require_count, require_memory
-from gt_backbone.graphs.network import Network, Side, read_two_mode, require_links
-from gt_backbone.graphs.seeds import Seed, as_generator, draw_seed, user_stream_kept
+from gt_backbone.graphs.network import Network
+from gt_backbone.graphs.reading import Side, read_two_mode, require_links
+from gt_backbone.runtime.checks import require_choice, require_count
+from gt_backbone.runtime.seeds import Seed, as_generator, draw_seed, user_stream_kept
 
 # Enough to occupy a large node. It is not the number of cores, or results would depend on the machine.
 N_CHAINS = 64
@@ -29,7 +30,6 @@ class NullModel:
 
     @classmethod
     def burnt_in(cls, edges: np.ndarray, sampler: str, rng: np.random.Generator) -> "NullModel":
-        require_memory(len(edges) * SAMPLERS[sampler].bytes_per_link, f"rewiring {len(edges):,} links")
         forced, parts = split_into_blocks(edges)
         model = cls(SAMPLERS[sampler], forced, [], [], [])
         for block, chain, thinning in burnt_in_chains(model.sampler, parts, rng):

@@ -3,7 +3,7 @@
 import pandas as pd
 from graph_tool import Graph
 
-from gt_backbone.graphs.convert import bipartite_graph
+from gt_backbone.io.convert import bipartite_graph
 
 
 def languages() -> Graph:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from gt_backbone.embedding.coordinates import spherical_angles
 from gt_backbone.embedding.start import completed, structural_start
+from gt_backbone.geometry.hyperbolic import spherical_angles
 from gt_backbone.geometry.sphere import normalised, random_positions
-from gt_backbone.graphs.network import adjacency_matrix
+from gt_backbone.graphs.arrays import adjacency_matrix
 
 _NEIGHBOURS = 15  # UMAP's default; a row is its own first neighbour
 _EXACT_SEARCH_UP_TO = 25_000
@@ -132,14 +132,13 @@ def _nearest(unit: sp.csr_array, seed: int) -> tuple[np.ndarray, np.ndarray]:
         reduced = TruncatedSVD(_REDUCED_COLUMNS, random_state=seed).fit_transform(unit) if is_wide else unit.toarray()
         return NNDescent(reduced, metric="cosine", n_neighbors=k, random_state=seed, n_jobs=1).neighbor_graph
 
-    rows = unit.toarray() if unit.nnz > 0.02 * count * columns else unit
-    transposed = rows.T.tocsr() if sp.issparse(rows) else rows.T
-    neighbours, distances = np.empty((count, k), np.int32), np.empty((count, k), np.float32)
-    for block in np.array_split(np.arange(count), 1 + count**2 // 4_000_000):
-        similarity = rows[block] @ transposed
-        distance = 1 - (similarity.toarray() if sp.issparse(similarity) else similarity).astype(np.float32)
-        distance[np.arange(len(block)), block] = -1
-        nearest = np.argpartition(distance, k - 1, axis=1)[:, :k]
-        nearest = np.take_along_axis(nearest, np.argsort(np.take_along_axis(distance, nearest, 1), axis=1), 1)
-        neighbours[block], distances[block] = nearest, np.maximum(np.take_along_axis(distance, nearest, 1), 0)
-    return neighbours, distances
+    from sklearn import config_context
+    from sklearn.neighbors import NearestNeighbors
+
+    neighbours, distances = np.arange(count, dtype=np.int32)[:, None], np.zeros((count, 1), np.float32)
+    if k == 1:
+        return neighbours, distances
+    with config_context(working_memory=32):
+        search = NearestNeighbors(n_neighbors=k - 1, metric="cosine")
+        apart, others = search.fit(unit.toarray() if unit.nnz > 0.05 * count * columns else unit).kneighbors()
+    return np.hstack([neighbours, others], dtype=np.int32), np.hstack([distances, apart], dtype=np.float32)

@@ -1,68 +1,45 @@
 """The five steps of an embedding: hidden degrees, beta, a start, maximum likelihood, final hidden degrees."""
 
-import math
-from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 from graph_tool import Graph
 
+from gt_backbone.embedding.beta import FLOOR, fit_beta
 from gt_backbone.embedding.features import Resemblance
 from gt_backbone.embedding.given import fixed_vertices, given_positions
 from gt_backbone.embedding.optimise import Layer
-from gt_backbone.embedding.result import Embedding, hidden_degrees, model_of
-from gt_backbone.embedding.schedule import ANNEALING_STEPS, N_STEPS, climb
+from gt_backbone.embedding.result import Embedding, hidden_degrees, model_of, new_embedding
+from gt_backbone.embedding.schedule import Course, climb
+from gt_backbone.embedding.settings import FitSettings
 from gt_backbone.embedding.start import completed, structural_start
-from gt_backbone.embedding.temperature import FLOOR, fit_beta
 from gt_backbone.geometry.field import Field
-from gt_backbone.geometry.model import require_beta, require_dim
 from gt_backbone.graphs.align import align_features
-from gt_backbone.graphs.limits import require_count, require_memory
-from gt_backbone.graphs.network import Network, Side, read_one_mode, read_two_mode, require_links
-from gt_backbone.graphs.seeds import Seed, as_generator
-from gt_backbone.graphs.workers import threads
+from gt_backbone.graphs.clustering import mean_clustering
+from gt_backbone.graphs.network import Network
+from gt_backbone.graphs.reading import Side, read_network, read_two_mode, require_links
+from gt_backbone.runtime.seeds import Seed, separate_streams
+from gt_backbone.runtime.workers import threads
 
 # The graph of nearest neighbours in feature space is fitted at this beta / D.
 _FEATURE_BETA = 1.5
 # Features guide the coarse steps in proportion to their agreement with the links, up to this.
 _FULL_AGREEMENT = 0.5
-_BYTES_PER_COORDINATE = 150
-_BYTES_PER_LINK = 150
 
 
 def embed_network(
-    network: Network,
-    features: Any = None,
-    *,
-    dim: int,
-    beta: float | None,
-    init: Any = None,
-    fixed: Any = None,
-    feature_pull: float = 0,
-    calibrate: bool = True,
-    max_steps: int | None = None,
-    rng: Seed,
-    n_jobs: int | None,
-    progress: bool | None,
+    network: Network, settings: FitSettings, features: Any, rng: Seed, n_jobs: int | None, progress: bool | None
 ) -> Embedding:
     """`embed`, for a one-mode or two-mode snapshot."""
     require_links(network)
-    dim = require_dim(dim)
-    beta = None if beta is None else require_beta(beta, dim)
-    steps = N_STEPS if calibrate else ANNEALING_STEPS
-    if max_steps is not None:
-        steps = min(steps, require_count("max_steps", max_steps, 0))
-    if not 0 <= feature_pull < math.inf:
-        raise ValueError(f"feature_pull must be finite and 0 or more, not {feature_pull!r}")
-    if feature_pull and features is None:
+    dim, init = int(settings.dim), settings.init
+    if settings.feature_pull and features is None:
         raise ValueError("feature_pull needs features")
-    require_memory(
-        network.n * (dim + 1) * _BYTES_PER_COORDINATE + len(network.edges) * _BYTES_PER_LINK, "the embedding"
-    )
     matrix = None if features is None else align_features(network, features)
     given, known = (None, None) if init is None else given_positions(network, init, dim)
-    is_fixed = fixed_vertices(network, fixed, known)
+    is_fixed = fixed_vertices(network, settings.fixed, known)
     # Separate streams, so that giving beta or a start leaves the rest as it was.
-    beta_rng, feature_rng, start_rng, search_rng = as_generator(rng).spawn(4)
+    beta_rng, feature_rng, start_rng, search_rng = separate_streams(rng, 4)
 
     resemblance = None if matrix is None else Resemblance.of(matrix, feature_rng)
     if given is not None and known is not None:
@@ -72,42 +49,39 @@ def embed_network(
     else:
         start, origin = structural_start(network.adjacency, dim, start_rng), "the links"
 
+    clustering = cache(partial(mean_clustering, network.edges, network.n, network.side is not None))
     with threads(n_jobs) as run:
-        if beta is None and isinstance(init, Embedding) and is_fixed.any():
+        if settings.beta is not None:
+            beta, is_weak = float(settings.beta), False
+        elif isinstance(init, Embedding) and is_fixed.any():
             beta, is_weak = init.beta, init.weak_geometry
-        elif beta is None:
-            beta = fit_beta(network, dim, beta_rng, run)
-            is_weak = beta == dim * FLOOR
         else:
-            is_weak = False
+            beta = fit_beta(network, clustering(), dim, beta_rng, run)
+            is_weak = beta == dim * FLOOR
         layers = [Layer(Field(network.adjacency, network.side, beta, run), dim)]
-        if resemblance is not None and (similar := resemblance.links(feature_rng)).nnz:
-            layers.append(Layer(Field(similar, None, _FEATURE_BETA * dim, run), dim))
-        agreement = 0 if resemblance is None else resemblance.agreement(network.edges)
-        pos, reach, history = climb(
-            network,
-            layers,
-            start,
-            ~is_fixed,
-            feature_pull=feature_pull,
-            guiding_pull=min(max(agreement / _FULL_AGREEMENT, 0), 1),
-            is_smooth=origin == "the links",
-            steps=steps,
-            rng=search_rng,
-            progress=progress,
-        )
+        guiding_pull = 0.0
+        if resemblance is not None and settings.max_steps != 0:
+            guiding_pull = min(max(resemblance.agreement(network.edges) / _FULL_AGREEMENT, 0), 1)
+            if (guiding_pull or settings.feature_pull) and (similar := resemblance.links(feature_rng)).nnz:
+                layers.append(Layer(Field(similar, None, _FEATURE_BETA * dim, run), dim))
+        course = Course(settings, guiding_pull, init is None and features is None, clustering)
+        pos, reach, history = climb(network, layers, start, ~is_fixed, course, search_rng, progress)
 
     model = model_of(network, dim, beta)
-    settings = {"start": origin, "feature_pull": float(feature_pull), "fixed": int(is_fixed.sum())}
+    record = {"start": origin, "feature_pull": float(settings.feature_pull), "fixed": int(is_fixed.sum())}
     kappa = hidden_degrees(network, model, reach)
-    return Embedding._of(network, model, pos, kappa, settings, history=history, weak_geometry=is_weak, n_jobs=n_jobs)
+    return new_embedding(network, model, pos, kappa, record, history=history, weak_geometry=is_weak, n_jobs=n_jobs)
+
+
+def _dim(dim: int | None, init: Any, default: int) -> int:
+    return (init.dim if isinstance(init, Embedding) else default) if dim is None else dim
 
 
 def embed(
     g: Graph,
     features: Any = None,
     *,
-    dim: int = 2,
+    dim: int | None = None,
     beta: float | None = None,
     init: Any = None,
     fixed: Any = None,
@@ -124,12 +98,13 @@ def embed(
     ----------
     g : Graph
         A graph or view, connected or not. Direction, weights, loops and parallel edges are ignored.
+        With ``vp.side`` the model is two-mode, as in `embed_bipartite`.
     features : matrix, DataFrame or VertexPropertyMap, optional
         A row for each vertex, dense or sparse, binary or real; a DataFrame is matched by name. Their cosine
         similarity gives the start: UMAP on the sphere if ``dim`` is 2, otherwise the slow modes of their
         nearest-neighbour graph. A vertex with no features starts among its neighbours.
-    dim : int
-        The sphere's dimension D, from 1 to 16. The hyperbolic space has one more.
+    dim : int, optional
+        The sphere's dimension D, from 1 to 16; the hyperbolic space has one more. By default 2, or that of ``init``.
     beta : float, optional
         The inverse temperature, above ``dim``. By default `infer_beta` finds it.
     init : array_like, VertexPropertyMap or Embedding, optional
@@ -172,30 +147,15 @@ def embed(
     >>> embedding.log_likelihood > gb.Embedding.from_coordinates(g).log_likelihood
     True
     """
-    network = read_one_mode(g)
-    if "side" in g.vp:
-        network = replace(network, notes=(*network.notes, "vp.side ignored: embed_bipartite maps two-mode networks"))
-    return embed_network(
-        network,
-        features,
-        dim=dim,
-        beta=beta,
-        init=init,
-        fixed=fixed,
-        feature_pull=feature_pull,
-        calibrate=calibrate,
-        max_steps=max_steps,
-        rng=rng,
-        n_jobs=n_jobs,
-        progress=progress,
-    )
+    settings = FitSettings(_dim(dim, init, 2), beta, init, fixed, feature_pull, calibrate, max_steps)
+    return embed_network(read_network(g), settings, features, rng, n_jobs, progress)
 
 
 def embed_bipartite(
     g: Graph,
     side: Side = None,
     *,
-    dim: int = 1,
+    dim: int | None = None,
     beta: float | None = None,
     init: Any = None,
     fixed: Any = None,
@@ -214,7 +174,7 @@ def embed_bipartite(
     side : VertexPropertyMap, optional
         True on side B. By default ``g.vp.side``, or the targets of a directed graph.
     dim, beta, init, fixed, calibrate, max_steps, rng, n_jobs, progress
-        As in `embed`. By default `infer_beta_bipartite` finds beta.
+        As in `embed`, but ``dim`` is 1 by default.
 
     Returns
     -------
@@ -226,15 +186,5 @@ def embed_bipartite(
     >>> gb.embed_bipartite(gb.datasets.southern_women(), rng=1).dim
     1
     """
-    return embed_network(
-        read_two_mode(g, side),
-        dim=dim,
-        beta=beta,
-        init=init,
-        fixed=fixed,
-        calibrate=calibrate,
-        max_steps=max_steps,
-        rng=rng,
-        n_jobs=n_jobs,
-        progress=progress,
-    )
+    settings = FitSettings(_dim(dim, init, 1), beta, init, fixed, 0, calibrate, max_steps)
+    return embed_network(read_two_mode(g, side), settings, None, rng, n_jobs, progress)

@@ -3,40 +3,21 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from gt_backbone.embedding.result import Embedding
 from gt_backbone.geometry.sphere import as_positions
+from gt_backbone.graphs.align import align_rows
+from gt_backbone.graphs.identity import common_rows
 from gt_backbone.graphs.network import Network
-
-
-def _identities(network: Network, with_side: bool) -> pd.Index:
-    """Names, after the side's letter if asked: the two sides may use the same names."""
-    names = pd.Index(network.names, dtype=object).astype(str)
-    if with_side and network.side is not None:
-        names = pd.Index(np.where(network.side, "B ", "A "), dtype=object) + names
-    if not names.is_unique:
-        raise ValueError(f"init= matches vertices by name, but {names[names.duplicated()][0]!r} names more than one")
-    return names
 
 
 def given_positions(network: Network, init: Any, dim: int) -> tuple[np.ndarray, np.ndarray]:
     """A row for each vertex, and whether ``init`` has one for it."""
     if not isinstance(init, Embedding):
-        return as_positions(network.read(init, "init"), network.n, dim, "init"), np.ones(network.n, bool)
+        return as_positions(align_rows(network, init, "init"), network.n, dim, "init"), np.ones(network.n, bool)
     if init.dim != dim:
-        raise ValueError(f"init is an embedding with dim={init.dim}, not {dim}: pass dim={init.dim}")
-    earlier = init.network
-    if earlier.graph.base is network.graph.base:
-        rows = pd.Index(earlier.vertices).get_indexer(network.vertices)
-    else:
-        with_side = earlier.side is not None and network.side is not None
-        rows = _identities(earlier, with_side).get_indexer(_identities(network, with_side))
-    if (rows < 0).all():
-        raise ValueError(
-            f"init shares no vertex with the graph: its names are like '{earlier.names[0]}', "
-            f"the graph's like '{network.names[0]}'"
-        )
+        raise ValueError(f"init is an embedding with dim={init.dim}, not {dim}: leave dim out")
+    rows = common_rows(network, init.network, "init shares no vertex with the graph")
     return init.values["pos"][rows], rows >= 0
 
 
@@ -48,7 +29,7 @@ def fixed_vertices(network: Network, fixed: Any, known: np.ndarray | None) -> np
         raise ValueError("fixed= needs init= to give the positions that stay")
     if fixed is True:
         return known
-    mask = network.read(fixed, "fixed")
+    mask = align_rows(network, fixed, "fixed")
     if mask.ndim != 1 or not np.isin(mask, (0, 1)).all():
         raise ValueError("fixed must be True, or a bool for each vertex")
     unplaced = mask.astype(bool) & ~known

@@ -13,19 +13,22 @@ import numpy as np
 import pandas as pd
 from graph_tool import Graph
 
-from gt_backbone.geometry.model import Model, area, link_probability, require_beta, require_dim, sphere_radius
-from gt_backbone.geometry.sphere import angle_between, as_kappa, as_positions
-from gt_backbone.graphs.files.text import read_text
-from gt_backbone.graphs.links import as_names, examples
-from gt_backbone.graphs.network import Network, read_one_mode, read_two_mode, require_links
-from gt_backbone.graphs.output import FilePath, atomic_path
+from gt_backbone.geometry.coordinates import Coordinates
+from gt_backbone.geometry.model import Model, area, require_beta, require_dim, sphere_radius
+from gt_backbone.geometry.sphere import as_kappa, as_positions
+from gt_backbone.graphs.names import Directory
+from gt_backbone.graphs.network import Network
+from gt_backbone.graphs.reading import read_network, require_links
+from gt_backbone.io.files.text import read_text
+from gt_backbone.io.output import FilePath, atomic_path
+from gt_backbone.runtime.checks import examples
 
 _PAIRS = 100_000
 _PARAMETER = re.compile(r"^#\s+- (beta|mu|nb\. vertices):\s+(\S+)", re.MULTILINE)
 
 
 def _unique_names(network: Network) -> pd.Index:
-    names = as_names(network.names)
+    names = network.directory().names
     if repeated := examples(names[names.duplicated()]):
         raise ValueError(f"Mercator's files know vertices by name, and more than one is named {repeated}")
     return names
@@ -58,39 +61,37 @@ def _parse(text: str) -> tuple[pd.Index, np.ndarray, np.ndarray, Model]:
 def _is_far_too_dense(network: Network, model: Model, pos: np.ndarray, kappa: np.ndarray) -> bool:
     """Whether the map expects several times the real links, beyond the noise of a sample of pairs."""
     i, j = np.random.default_rng(0).integers(network.n, size=(2, _PAIRS))
-    reach, may_link = model.reach(kappa), i != j if network.side is None else network.side[i] != network.side[j]
-    expected = link_probability(angle_between(pos[i], pos[j]), reach[i] + reach[j], model.beta) @ may_link
+    expected = Coordinates(pos, model.reach(kappa), model.beta, network.side).probability(i, j).sum()
     return bool(expected > 10 + 3 * _PAIRS * 2 * len(network.edges) / network.n**2)
 
 
-def read_map(path: FilePath, g: Graph) -> tuple[Network, Model, np.ndarray, np.ndarray]:
+def read_inf_coord(path: FilePath, g: Graph) -> tuple[Network, Model, np.ndarray, np.ndarray]:
     """The part of ``g`` that the file covers, with its model, positions and hidden degrees."""
-    read = read_two_mode if isinstance(g, Graph) and "side" in g.vp else read_one_mode
-    network = read(g)
+    network = read_network(g)
     try:
         names, pos, kappa, model = _parse(read_text(Path(path).expanduser(), None))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    rows = names.get_indexer(_unique_names(network))
+    rows = Directory(names).find(_unique_names(network))
     if strangers := examples(names.delete(rows[rows >= 0])):
         hint = "" if network.is_named else "; it has no vp.name, so its indices are the names"
         raise ValueError(f"{path} maps vertices that the graph lacks or hides: {strangers}{hint}")
     if (rows < 0).any():  # Mercator maps one component only
         note = f"vertices that the file lacks are hidden ({np.count_nonzero(rows < 0):,})"
-        network, rows = read(network.view(rows >= 0)), rows[rows >= 0]
+        network, rows = network.restricted(rows >= 0), rows[rows >= 0]
         network = replace(network, notes=(*network.notes, note))
     size = area(require_links(network).n, network.side)
     found = network, replace(model, mu=model.mu * (size / model.area), area=size), pos[rows], kappa[rows]
     if _is_far_too_dense(*found):
         warnings.warn(
             f"{path} expects far more links than the graph has, as when Mercator's last step diverges: "
-            "embed(g, init=m, dim=m.dim, beta=m.beta, max_steps=0) refits the hidden degrees of the map m",
+            "embed(g, init=m, beta=m.beta, max_steps=0) refits the hidden degrees of the map m",
             stacklevel=3,
         )
     return found
 
 
-def write_map(path: FilePath, network: Network, model: Model, pos: np.ndarray, kappa: np.ndarray) -> None:
+def write_inf_coord(path: FilePath, network: Network, model: Model, pos: np.ndarray, kappa: np.ndarray) -> None:
     names = _unique_names(network)
     if unfit := examples(name for name in names if name.split() != [name] or name.startswith("#")):
         raise ValueError(f"Mercator cannot read names that are empty, hold spaces or start with #: {unfit}")

@@ -9,8 +9,9 @@ import numpy as np
 
 from gt_backbone.geometry.field import Field, Sums
 from gt_backbone.geometry.meanfield import fit_reach, reach_step, target_degrees
-from gt_backbone.graphs.kernels import GOLDEN, kernel, stream, uniform
-from gt_backbone.graphs.seeds import draw_seed
+from gt_backbone.runtime.kernels import kernel
+from gt_backbone.runtime.seeds import draw_seed
+from gt_backbone.runtime.streams import GOLDEN, stream, uniform
 
 _RATE = 0.8
 _MOMENTUM = 0.9

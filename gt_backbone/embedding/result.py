@@ -1,5 +1,6 @@
 """A network's map, and what can be read from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,18 +9,23 @@ import numpy as np
 import pandas as pd
 from graph_tool import Graph, VertexPropertyMap
 
-from gt_backbone.embedding import coordinates, mercator
+from gt_backbone.embedding.mercator import read_inf_coord, write_inf_coord
 from gt_backbone.embedding.optimise import Layer
+from gt_backbone.geometry.coordinates import Coordinates
 from gt_backbone.geometry.field import Field
-from gt_backbone.geometry.model import Model, area, limiting_mu, link_probability, require_beta, require_dim
-from gt_backbone.geometry.pairs import PairRanking, sample_links
-from gt_backbone.geometry.sphere import angle_between, as_kappa, as_positions
-from gt_backbone.graphs.limits import require_count, require_memory
-from gt_backbone.graphs.network import Network, Side, read_one_mode, read_two_mode, require_links
-from gt_backbone.graphs.output import FilePath
+from gt_backbone.geometry.hyperbolic import hyperbolic_distance, in_model, on_page
+from gt_backbone.geometry.model import Model, area, limiting_mu, require_beta, require_dim
+from gt_backbone.geometry.sphere import as_kappa, as_positions
+from gt_backbone.graphs.align import align_rows
+from gt_backbone.graphs.identity import locate_pairs, locate_sources, pair_table
+from gt_backbone.graphs.network import Network
+from gt_backbone.graphs.reading import Side, read_network, require_links
 from gt_backbone.graphs.result import Result, VertexMap
-from gt_backbone.graphs.seeds import Seed, as_generator, draw_seed
-from gt_backbone.graphs.workers import threads
+from gt_backbone.io.output import FilePath
+from gt_backbone.runtime.checks import require_count
+from gt_backbone.runtime.limits import require_memory
+from gt_backbone.runtime.seeds import Seed, as_generator, draw_seed
+from gt_backbone.runtime.workers import threads
 
 _BYTES_PER_PREDICTION = 100
 HISTORY_COLUMNS = ["step", "log_likelihood", "drift"]
@@ -45,7 +51,8 @@ def hidden_degrees(network: Network, model: Model, reach: np.ndarray) -> np.ndar
 class Embedding(Result):
     """A network's map in the :math:`S^D` model, as `embed` and `embed_bipartite` return it.
 
-    Methods take a vertex as a ``Vertex``, an index or a name, and many as an array or list of these.
+    Methods take a vertex as a ``Vertex``, a name or an index, and many as an array or list of these. Text and pandas
+    objects are names. Where the names are numbers too, a bare integer needs ``by="name"`` or ``by="index"``.
 
     Attributes
     ----------
@@ -110,8 +117,8 @@ class Embedding(Result):
         >>> gb.Embedding.from_coordinates(gb.generate_sd(500, dim=2, beta=4, rng=1)).beta
         4.0
         """
-        network = require_links(read_one_mode(g) if side is None and "side" not in g.vp else read_two_mode(g, side))
-        pos = network.read(pos, "pos")
+        network = require_links(read_network(g, side))
+        pos = align_rows(network, pos, "pos")
         dim = require_dim(max(1, pos.shape[-1] - 1) if pos.ndim > 1 else 1)
         if beta is None and "beta" not in g.gp:
             raise ValueError("beta is unknown: pass beta=, for example from infer_beta")
@@ -121,9 +128,9 @@ class Embedding(Result):
             raise ValueError(f"mu must be finite and above zero, not {mu!r}")
         pos, kappa = (
             as_positions(pos, network.n, dim, "pos"),
-            as_kappa(network.read(kappa, "kappa"), network.n, "kappa"),
+            as_kappa(align_rows(network, kappa, "kappa"), network.n, "kappa"),
         )
-        return cls._of(network, model_of(network, dim, beta, mu), pos, kappa, {"start": "given coordinates"})
+        return new_embedding(network, model_of(network, dim, beta, mu), pos, kappa, {"start": "given coordinates"})
 
     @classmethod
     def from_mercator(cls, path: FilePath, g: Graph) -> "Embedding":
@@ -136,67 +143,44 @@ class Embedding(Result):
             The network that was mapped, matched by ``vp.name`` or else by index. Vertices that the file lacks are
             hidden. Radii and the log-likelihood are computed anew.
         """
-        return cls._of(*mercator.read_map(path, g), {"start": "Mercator's coordinates"})
+        return new_embedding(*read_inf_coord(path, g), {"start": "Mercator's coordinates"})
 
     def to_mercator(self, path: FilePath) -> None:
         """Write a ``.inf_coord`` file, which ``mercator -r`` can refine. Names must be unique and hold no spaces."""
         model = model_of(self.network, self.dim, self.beta, self.mu)
-        mercator.write_map(path, self.network, model, self.values["pos"], self.values["kappa"])
-
-    @classmethod
-    def _of(
-        cls,
-        network: Network,
-        model: Model,
-        pos: np.ndarray,
-        kappa: np.ndarray,
-        settings: dict[str, Any],
-        *,
-        history: list[tuple[float, float]] | None = None,
-        weak_geometry: bool = False,
-        n_jobs: int | None = None,
-    ) -> "Embedding":
-        """``history`` has the log-likelihood and drift of each step; the last log-likelihood is computed here."""
-        with threads(n_jobs) as run:
-            log_likelihood = Field(network.adjacency, network.side, model.beta, run).log_likelihood(
-                pos, model.reach(kappa)
-            )
-        *earlier, (_, drift) = history or [(np.nan, 0.0)]
-        steps = pd.DataFrame(
-            [(i, *row) for i, row in enumerate([*earlier, (log_likelihood, drift)])], columns=HISTORY_COLUMNS
-        )
-        values = {"pos": pos, "kappa": kappa, "radius": np.maximum(model.hyperbolic_radius(kappa), 0)}
-        return cls(network, values, model.beta, float(model.mu), log_likelihood, steps, weak_geometry, settings)
+        write_inf_coord(path, self.network, model, self.values["pos"], self.values["kappa"])
 
     @property
     def dim(self) -> int:
         return self.values["pos"].shape[1] - 1
 
     @cached_property
-    def _reach(self) -> np.ndarray:
-        return model_of(self.network, self.dim, self.beta, self.mu).reach(self.values["kappa"])
+    def bare(self) -> Coordinates:
+        """:meta private:"""
+        reach = model_of(self.network, self.dim, self.beta, self.mu).reach(self.values["kappa"])
+        return Coordinates(self.values["pos"], reach, self.beta, self.network.side)
 
-    def _angle(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
-        return angle_between(self.values["pos"][i], self.values["pos"][j])
+    def probability(self, u: Any, v: Any, *, by: str | None = None, sides: Sequence[str] | None = None) -> Any:
+        """The model's probability of a link; 0 from a vertex to itself, or within a side. Arrays broadcast.
 
-    def _probability(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
-        """For compact indices."""
-        side = self.network.side
-        may_link = i != j if side is None else side[i] != side[j]
-        return link_probability(self._angle(i, j), self._reach[i] + self._reach[j], self.beta) * may_link
+        Parameters
+        ----------
+        u, v : vertex or vertices
+        by : {"name", "index"}, optional
+            What integers mean. Needed where the names are numbers too.
+        sides : pair of str, optional
+            The sides of ``u`` and ``v``. By default a name that both sides have is on side A in ``u``, and B in ``v``.
+        """
+        return self.bare.probability(*locate_pairs(self.network, u, v, by, sides))
 
-    def probability(self, u: Any, v: Any) -> Any:
-        """The model's probability of a link; 0 from a vertex to itself, or within a side. Arrays broadcast."""
-        return self._probability(self.network.locate(u), self.network.locate(v))
+    def angle(self, u: Any, v: Any, *, by: str | None = None, sides: Sequence[str] | None = None) -> Any:
+        """The angle between vertices, in radians: their dissimilarity, apart from popularity. See `probability`."""
+        return self.bare.angle(*locate_pairs(self.network, u, v, by, sides))
 
-    def angle(self, u: Any, v: Any) -> Any:
-        """The angle between vertices, in radians: their dissimilarity, apart from popularity."""
-        return self._angle(self.network.locate(u), self.network.locate(v))
-
-    def distance(self, u: Any, v: Any) -> Any:
-        """The hyperbolic distance between vertices, at curvature -1."""
-        i, j = self.network.locate(u), self.network.locate(v)
-        return coordinates.hyperbolic_distance(self.values["radius"][i], self.values["radius"][j], self._angle(i, j))
+    def distance(self, u: Any, v: Any, *, by: str | None = None, sides: Sequence[str] | None = None) -> Any:
+        """The hyperbolic distance between vertices, at curvature -1. See `probability`."""
+        i, j = locate_pairs(self.network, u, v, by, sides)
+        return hyperbolic_distance(self.values["radius"][i], self.values["radius"][j], self.bare.angle(i, j))
 
     def densified(self, factor: float = 2, *, n_jobs: int | None = None) -> "Embedding":
         """The same positions, with hidden degrees that expect ``factor`` times each vertex's links.
@@ -216,9 +200,9 @@ class Embedding(Result):
         network, pos = self.network, self.values["pos"]
         with threads(n_jobs) as run:
             layer = Layer(Field(network.adjacency, network.side, self.beta, run), self.dim, factor)
-            reach = layer.settled(pos, self._reach, tolerance=0.05, density=10, passes=40)
+            reach = layer.settled(pos, self.bare.reach, tolerance=0.05, density=10, passes=40)
         model = model_of(network, self.dim, self.beta, self.mu)
-        return self._of(
+        return new_embedding(
             network,
             model,
             pos,
@@ -229,7 +213,15 @@ class Embedding(Result):
             n_jobs=n_jobs,
         )
 
-    def predict_links(self, n: int = 10, *, source: Any = None, per_source: bool = False) -> pd.DataFrame:
+    def predict_links(
+        self,
+        n: int = 10,
+        *,
+        source: Any = None,
+        per_source: bool = False,
+        side: str | None = None,
+        by: str | None = None,
+    ) -> pd.DataFrame:
         """The ``n`` likeliest pairs that are not linked. The search is exact, and visits few pairs.
 
         Parameters
@@ -239,11 +231,16 @@ class Embedding(Result):
             Only pairs with an end among these.
         per_source : bool
             ``n`` pairs for each source, not in all.
+        side : str, optional
+            The sources' side: "A", "B" or its name. Without ``source``, all of that side are sources.
+        by : {"name", "index"}, optional
+            What integers in ``source`` mean. Needed where the names are numbers too.
 
         Returns
         -------
         DataFrame
             ``source``, ``target`` (names, or indices if the graph has none) and ``probability``, likeliest first.
+            Sources on side B, if the sides share names, are marked by a column ``source_side``.
 
         Examples
         --------
@@ -253,20 +250,17 @@ class Embedding(Result):
         """
         network = self.network
         n = min(require_count("n", n, 0), network.n**2)
-        sources = np.arange(network.n) if source is None else pd.unique(network.locate(source).ravel())
+        sources = locate_sources(network, source, by, side)
         rows = len(sources) * min(n, network.n) if per_source else min(n, len(sources) * network.n)
         require_memory(rows * _BYTES_PER_PREDICTION, f"a table of {rows:,} pairs")
-        ranking = PairRanking(self.values["pos"], self._reach, network.side, network.adjacency)
+        ranking = self.bare.ranking(network.adjacency)
         if rows == 0:
             pairs = np.empty((0, 2), int)
         elif per_source:
             pairs = np.concatenate([ranking.around(one, n) for one in sources[:, None]])
         else:
-            pairs = ranking.overall(n) if source is None else ranking.around(sources, n)
-        i, j = pairs.T
-        return pd.DataFrame(
-            {"source": network.names[i], "target": network.names[j], "probability": self._probability(i, j)}
-        )
+            pairs = ranking.overall(n) if source is None and side is None else ranking.around(sources, n)
+        return pair_table(network, pairs, probability=self.bare.probability(*pairs.T))
 
     def coordinates(self, model: str = "polar") -> np.ndarray:
         """A row for each visible vertex, in a model of hyperbolic space of dimension ``dim + 1``.
@@ -277,23 +271,19 @@ class Embedding(Result):
             "polar" is the radius, ``dim - 1`` colatitudes and the longitude. "poincare" lies in the unit
             ball. "lorentz" lies on the hyperboloid, the time coordinate first.
         """
-        return coordinates.in_model(model, self.values["pos"], self.values["radius"])
+        return in_model(model, self.values["pos"], self.values["radius"])
 
     def layout(self) -> VertexPropertyMap:
         """Positions for ``graph_draw``: the hyperbolic disc if ``dim`` is 1, else an equal-area map.
 
         Above 2 dimensions the map shows the three principal components.
         """
-        return self.network.vertex_map(coordinates.on_page(self.values["pos"], self.values["radius"]))
-
-    def _sample_links(self, rng: np.random.Generator) -> np.ndarray:
-        """In compact indices."""
-        with threads(None if self.network.n > 10_000 else 1) as run:
-            return sample_links(self.values["pos"], self._reach, self.beta, self.network.side, draw_seed(rng), run)
+        return self.network.vertex_map(on_page(self.values["pos"], self.values["radius"]))
 
     def sample(self, rng: Seed = None) -> Graph:
         """A surrogate network drawn from the map, with the graph's vertex indices, names and sides."""
-        return self.network.with_edges(self._sample_links(as_generator(rng)))
+        with threads(None if self.network.n > 10_000 else 1) as run:
+            return self.network.with_edges(self.bare.draw_links(draw_seed(as_generator(rng)), run))
 
     def __str__(self) -> str:
         lines = [
@@ -315,3 +305,25 @@ class Embedding(Result):
     def _reopen(cls, network: Network, values: dict[str, np.ndarray], settings: dict[str, Any]) -> "Embedding":
         values["pos"] = np.ascontiguousarray(values["pos"])
         return cls(network, values, **settings | {"history": pd.DataFrame(settings["history"])})
+
+
+def new_embedding(
+    network: Network,
+    model: Model,
+    pos: np.ndarray,
+    kappa: np.ndarray,
+    settings: dict[str, Any],
+    *,
+    history: list[tuple[float, float]] | None = None,
+    weak_geometry: bool = False,
+    n_jobs: int | None = None,
+) -> Embedding:
+    """``history`` has the log-likelihood and drift of each step; the last log-likelihood is computed here."""
+    with threads(n_jobs) as run:
+        log_likelihood = Field(network.adjacency, network.side, model.beta, run).log_likelihood(pos, model.reach(kappa))
+    *earlier, (_, drift) = history or [(np.nan, 0.0)]
+    steps = pd.DataFrame(
+        [(i, *row) for i, row in enumerate([*earlier, (log_likelihood, drift)])], columns=HISTORY_COLUMNS
+    )
+    values = {"pos": pos, "kappa": kappa, "radius": np.maximum(model.hyperbolic_radius(kappa), 0)}
+    return Embedding(network, values, model.beta, float(model.mu), log_likelihood, steps, weak_geometry, settings)

@@ -1,13 +1,17 @@
 """The course of a fit: anneal, then keep just enough noise that the map does not overfit."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 
+from gt_backbone.embedding.beta import surrogate_clustering
 from gt_backbone.embedding.optimise import Layer, Search
-from gt_backbone.embedding.temperature import mean_clustering, surrogate_clustering
+from gt_backbone.embedding.settings import FitSettings
 from gt_backbone.geometry.sphere import angle_between
 from gt_backbone.graphs.network import Network
-from gt_backbone.graphs.seeds import draw_seed
-from gt_backbone.graphs.workers import progress_bar
+from gt_backbone.runtime.progress import progress_bar
+from gt_backbone.runtime.seeds import draw_seed
 
 ANNEALING_STEPS = 40
 _WARMING_STEPS = 10
@@ -30,6 +34,13 @@ _WARMING_TEMPERATURE = 1.0
 _EXCESS_CLUSTERING = 0.03
 
 
+class Course(NamedTuple):
+    settings: FitSettings
+    guiding_pull: float
+    is_smooth: bool  # whether the start comes from the links' slow modes
+    real_clustering: Callable[[], float]
+
+
 def _first_softening(network: Network, layer: Layer, start: np.ndarray, is_smooth: bool) -> float:
     """Wide enough to mend the start: a smooth one has short links, however wrong it is at large scales."""
     if is_smooth:
@@ -46,20 +57,18 @@ def climb(
     layers: list[Layer],
     start: np.ndarray,
     free: np.ndarray,
-    *,
-    feature_pull: float,
-    guiding_pull: float,
-    is_smooth: bool,
-    steps: int,
+    course: Course,
     rng: np.random.Generator,
     progress: bool | None,
 ) -> tuple[np.ndarray, np.ndarray, list[tuple[float, float]]]:
     """The positions, the first layer's reaches, and the log-likelihood and drift at the start and each step."""
+    settings, guiding_pull, is_smooth, real_clustering = course
+    feature_pull, steps = settings.feature_pull, N_STEPS if settings.calibrate else ANNEALING_STEPS
+    steps = steps if settings.max_steps is None else min(steps, settings.max_steps)
     links, search = layers[0], Search(layers, start, free, rng)
     field = links.field
     final = _FINAL_SOFTENING * links.link_angle
     softenings = np.geomspace(_first_softening(network, links, start, is_smooth), final, ANNEALING_STEPS)
-    real = mean_clustering(network.edges, network.n, network.side is not None)
     watched = network.degree > (2 if network.degree.max() > 2 else 0)
 
     # The search's hidden degrees belong to softened angles. These follow the model itself.
@@ -80,7 +89,7 @@ def climb(
             else:
                 reach = links.settled(search.pos, reach, tolerance=0.1, density=1, passes=3)
                 model = surrogate_clustering(network, search.pos, reach, field.beta, draw_seed(rng), field.run)
-                if model.mean() - real < _EXCESS_CLUSTERING:
+                if model.mean() - real_clustering() < _EXCESS_CLUSTERING:
                     break
                 search.step(final, _WARMING_TEMPERATURE, feature_pull)
             bar.update()

@@ -5,7 +5,7 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from gt_backbone.geometry.sphere import normalised, random_positions
-from gt_backbone.graphs.kernels import kernel
+from gt_backbone.runtime.kernels import kernel
 
 _SMALLEST_TO_UNFOLD = 20
 _SPARE_MODES = 2

@@ -11,10 +11,10 @@ from .correlation import feature_correlation as feature_correlation
 from .correlation import nmi_zscore as nmi_zscore
 from .detection import f_score as f_score
 from .detection import f_score_curve as f_score_curve
+from .model_check import Validation as Validation
+from .model_check import validation as validation
 from .prediction import LinkPrediction as LinkPrediction
 from .prediction import link_prediction as link_prediction
 from .prediction import link_prediction_curve as link_prediction_curve
 from .routing import Routing as Routing
 from .routing import greedy_routing as greedy_routing
-from .surrogates import Validation as Validation
-from .surrogates import validation as validation

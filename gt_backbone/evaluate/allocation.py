@@ -10,8 +10,8 @@ from itertools import pairwise
 import numpy as np
 import scipy.sparse as sp
 
-from gt_backbone.evaluate.nonlinks import count_non_links
 from gt_backbone.graphs.network import Network
+from gt_backbone.graphs.nonlinks import count_non_links
 
 # A hub of degree k joins k^2 pairs and adds only 1 / k to each, so a large network leaves out its costliest paths.
 _EXACT_UP_TO_PAIRS = 50_000_000

@@ -10,9 +10,9 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from gt_backbone.embedding.result import Embedding
 from gt_backbone.evaluate.inputs import label_codes, require_result
-from gt_backbone.graphs.limits import require_count, require_fraction
 from gt_backbone.graphs.result import Summarised
-from gt_backbone.graphs.seeds import Seed, as_generator, draw_seed
+from gt_backbone.runtime.checks import require_count, require_fraction
+from gt_backbone.runtime.seeds import Seed, as_generator, draw_seed
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,7 +42,14 @@ class Classification(Summarised):
 
 
 def node_classification(
-    embedding: Embedding, labels: Any, *, k: int = 5, test_size: float = 0.2, n_splits: int = 5, rng: Seed = None
+    embedding: Embedding,
+    labels: Any,
+    *,
+    k: int = 5,
+    test_size: float = 0.2,
+    n_splits: int = 5,
+    side: str | None = None,
+    rng: Seed = None,
 ) -> Classification:
     """Predict the labels of test vertices by a vote of the ``k`` training vertices at the smallest angles.
 
@@ -55,6 +62,8 @@ def node_classification(
     test_size : float
         The share of the labelled vertices that each random split tests.
     n_splits : int
+    side : str, optional
+        In a two-mode network, the side that has the labels. Needed only if they could be either side's.
     rng : int or Generator, optional
 
     Examples
@@ -66,7 +75,7 @@ def node_classification(
     """
     require_result(embedding, Embedding)
     k, n_splits = require_count("k", k), require_count("n_splits", n_splits)
-    codes = label_codes(embedding.network, labels)
+    codes = label_codes(embedding.network, labels, side)
     pos, codes = embedding.values["pos"][codes >= 0], codes[codes >= 0]
     n_test = max(1, round(require_fraction("test_size", test_size) * len(codes)))
     if len(codes) - n_test < k:

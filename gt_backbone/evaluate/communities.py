@@ -12,9 +12,10 @@ from scipy.spatial.distance import pdist
 from gt_backbone.embedding.fit import embed
 from gt_backbone.embedding.result import Embedding
 from gt_backbone.evaluate.inputs import label_codes, require_result
-from gt_backbone.graphs.limits import require_count, require_fraction
-from gt_backbone.graphs.network import build_graph, read_one_mode, require_links
-from gt_backbone.graphs.seeds import Seed, as_generator, draw_seed, graph_tool_seeded, user_stream_kept
+from gt_backbone.graphs.arrays import build_graph
+from gt_backbone.graphs.reading import read_one_mode, require_links
+from gt_backbone.runtime.checks import require_count, require_fraction
+from gt_backbone.runtime.seeds import Seed, as_generator, draw_seed, graph_tool_seeded, user_stream_kept
 
 # Average linkage, and a neighbourhood that is a share of the network, both cost the square of the vertices.
 _SAMPLE = 3000
@@ -46,7 +47,7 @@ def _largest_first(groups: np.ndarray) -> np.ndarray:
 
 
 def community_concentration(
-    embedding: Embedding, labels: Any, *, share: float = _NEAREST_SHARE, rng: Seed = None
+    embedding: Embedding, labels: Any, *, share: float = _NEAREST_SHARE, side: str | None = None, rng: Seed = None
 ) -> float:
     """How many times commoner a vertex's label is among its nearest vertices than among all others, on average.
 
@@ -60,6 +61,8 @@ def community_concentration(
         As in `node_classification`. A vertex that is alone with its label has no concentration.
     share : float
         The share of the labelled vertices that counts as nearest, by angle.
+    side : str, optional
+        As in `node_classification`.
     rng : int or Generator, optional
 
     Examples
@@ -69,7 +72,7 @@ def community_concentration(
     2
     """
     require_result(embedding, Embedding)
-    share, codes = require_fraction("share", share), label_codes(embedding.network, labels)
+    share, codes = require_fraction("share", share), label_codes(embedding.network, labels, side)
     members = _sample(np.flatnonzero(codes >= 0), as_generator(rng))
     if np.bincount(codes[members]).max(initial=0) < 2:
         raise ValueError("no two vertices share a label, so there is no community")

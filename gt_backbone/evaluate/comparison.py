@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import orthogonal_procrustes
 
-from gt_backbone.embedding.given import given_positions
 from gt_backbone.embedding.result import Embedding
 from gt_backbone.evaluate.inputs import require_result
-from gt_backbone.geometry.sphere import angle_between, best_rotation
+from gt_backbone.geometry.sphere import angle_between
+from gt_backbone.graphs.identity import common_rows
 from gt_backbone.graphs.result import Summarised
 
 
@@ -60,12 +61,10 @@ def alignment(first: Embedding, second: Embedding) -> Alignment:
     require_result(second, Embedding)
     if first.dim != second.dim:
         raise ValueError(f"the maps must have the same dimension, not {first.dim} and {second.dim}")
-    try:
-        theirs, common = given_positions(first.network, second, first.dim)
-    except ValueError as error:
-        raise ValueError(f"cannot match the second map to the first, as embed matches its init: {error}") from None
-    source, target = first.values["pos"][common], theirs[common]
-    rotation = best_rotation(source, target)
+    rows = common_rows(first.network, second.network, "the maps share no vertex")
+    common = rows >= 0
+    source, target = first.values["pos"][common], second.values["pos"][rows[common]]
+    rotation = orthogonal_procrustes(source, target)[0]
     names = pd.Index(first.network.names[common], name="name")
     angles = pd.Series(angle_between(source @ rotation, target), names, name="angle")
     return Alignment(rotation, angles, float(angles.median()), float(angles.mean()))

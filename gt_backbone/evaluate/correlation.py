@@ -12,13 +12,15 @@ from sklearn.metrics import normalized_mutual_info_score
 from sklearn.preprocessing import normalize
 
 from gt_backbone.evaluate.inputs import label_codes
-from gt_backbone.evaluate.nonlinks import count_non_links
 from gt_backbone.graphs.align import align_features
-from gt_backbone.graphs.limits import require_count
-from gt_backbone.graphs.links import as_names
-from gt_backbone.graphs.network import Network, build_graph, read_one_mode, require_links
+from gt_backbone.graphs.arrays import build_graph
+from gt_backbone.graphs.names import as_names
+from gt_backbone.graphs.network import Network
+from gt_backbone.graphs.nonlinks import count_non_links
+from gt_backbone.graphs.reading import read_network, read_one_mode, require_links
 from gt_backbone.graphs.result import Summarised
-from gt_backbone.graphs.seeds import Seed, as_generator
+from gt_backbone.runtime.checks import require_count
+from gt_backbone.runtime.seeds import Seed, as_generator
 
 _ENTRIES_PER_BLOCK = 2_000_000
 
@@ -26,7 +28,8 @@ _ENTRIES_PER_BLOCK = 2_000_000
 def feature_correlation(g: Graph, features: Any) -> float:
     """1 - (mean cosine similarity of unlinked pairs) / (that of linked pairs). It is exact: nothing is sampled.
 
-    Near 0, features say nothing about links; at 1, only linked vertices have features in common.
+    Near 0, features say nothing about links; at 1, only linked vertices have features in common. With signed
+    features, whose cosines cancel, it is the difference of the two means over the linked pairs' mean absolute cosine.
 
     Parameters
     ----------
@@ -45,12 +48,12 @@ def feature_correlation(g: Graph, features: Any) -> float:
     unit = sp.csr_array(normalize(align_features(network, features)))
     entries = np.diff(unit.indptr)[network.edges].sum()
     blocks = np.array_split(network.edges, 1 + entries // _ENTRIES_PER_BLOCK)
-    linked = sum(unit[block[:, 0]].multiply(unit[block[:, 1]]).sum() for block in blocks)
-    if linked <= 0:
-        raise ValueError("the mean similarity of linked vertices is not above zero, so the ratio has no meaning")
+    linked = np.concatenate([unit[block[:, 0]].multiply(unit[block[:, 1]]).sum(axis=1) for block in blocks])
+    if not linked.any():
+        raise ValueError("no linked vertices have a feature in common, so the ratio has no meaning")
     # The square of the sum of all rows holds each pair's product twice, and each row's own once.
-    unlinked = (np.sum(unit.sum(axis=0) ** 2) - np.sum(unit.data**2)) / 2 - linked
-    return float(1 - (unlinked / count_non_links(network)) / (linked / len(network.edges)))
+    unlinked = (np.sum(unit.sum(axis=0) ** 2) - np.sum(unit.data**2)) / 2 - linked.sum()
+    return float((linked.mean() - unlinked / count_non_links(network)) / np.abs(linked).mean())
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,7 +85,7 @@ def _labelled_vertices(*labellings: Any) -> Network:
     """The graph of a property map, or else one that has just the vertices which the labellings name."""
     for labels in labellings:
         if isinstance(labels, VertexPropertyMap):
-            return read_one_mode(labels.get_graph())
+            return read_network(labels.get_graph())
     for labels in labellings:
         if isinstance(labels, str) or (isinstance(labels, Mapping) and isinstance(next(iter(labels), None), Vertex)):
             raise ValueError("labels given as a property's name, or keyed by Vertex, need g=")
@@ -93,12 +96,13 @@ def _labelled_vertices(*labellings: Any) -> Network:
     ]
     names = keyed[0].append(keyed[1:]).unique() if keyed else as_names(np.arange(len(labellings[0])))
     g = build_graph(len(names), np.empty((0, 2)))
-    g.vp["name"] = g.new_vp("string", vals=list(names))
+    if not names.equals(as_names(np.arange(len(names)))):
+        g.vp["name"] = g.new_vp("string", vals=list(names))
     return read_one_mode(g)
 
 
 def nmi_zscore(
-    first: Any, second: Any, *, g: Graph | None = None, n_shuffles: int = 100, rng: Seed = None
+    first: Any, second: Any, *, g: Graph | None = None, side: str | None = None, n_shuffles: int = 100, rng: Seed = None
 ) -> Agreement:
     """The normalised mutual information of two labellings, and its z-score against shuffles of the second.
 
@@ -108,6 +112,8 @@ def nmi_zscore(
         Labels as in `node_classification`. Only vertices that have both count.
     g : Graph, optional
         Whose vertices they label. By default the graph of the first property map among them, if any.
+    side : str, optional
+        As in `node_classification`.
     n_shuffles : int
     rng : int or Generator, optional
 
@@ -118,8 +124,8 @@ def nmi_zscore(
     (1.0, True)
     """
     n_shuffles, rng = require_count("n_shuffles", n_shuffles, 2), as_generator(rng)
-    network = _labelled_vertices(first, second) if g is None else read_one_mode(g)
-    codes = np.array([label_codes(network, first), label_codes(network, second)])
+    network = _labelled_vertices(first, second) if g is None else read_network(g)
+    codes = np.array([label_codes(network, labels, side) for labels in (first, second)])
     first, second = codes[:, (codes >= 0).all(axis=0)]
     if len(first) < 2:
         raise ValueError(f"{len(first)} vertices have both labels, which is too few to compare")

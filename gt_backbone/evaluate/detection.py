@@ -86,6 +86,6 @@ def f_score_curve(
         raise ValueError(f"percentiles must be from 1 to below 100, as in 95 for alpha=0.05, not {percentiles!r}")
     is_random = _is_random(result, truth)
     return pd.DataFrame(
-        {"percentile": percentile} | _scores(result.at((100 - percentile) / 100, result.correction), is_random)
+        {"percentile": percentile} | _scores(result.at((100 - percentile) / 100), is_random)
         for percentile in percentiles
     )

@@ -2,41 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from graph_tool import Graph
 
-from gt_backbone.embedding.fit import embed, embed_bipartite
-from gt_backbone.embedding.result import Embedding
-from gt_backbone.geometry.model import link_probability
-from gt_backbone.geometry.pairs import PairRanking
-from gt_backbone.geometry.sphere import angle_between
-from gt_backbone.graphs.network import Network, pair_keys
-from gt_backbone.graphs.seeds import draw_seed
-from gt_backbone.graphs.workers import progress_bar, run_tasks
+from gt_backbone.embedding.fit import embed
+from gt_backbone.geometry.coordinates import Coordinates
+from gt_backbone.graphs.arrays import pair_keys
+from gt_backbone.graphs.network import Network
+from gt_backbone.runtime.progress import progress_bar
+from gt_backbone.runtime.seeds import draw_seed
+from gt_backbone.runtime.workers import run_tasks
 
 
-class Map(NamedTuple):
-    """All that prediction needs of an embedding, and so all that a worker sends back."""
-
-    pos: np.ndarray
-    reach: np.ndarray
-    beta: float
-
-    @classmethod
-    def of(cls, embedding: Embedding) -> "Map":
-        return cls(embedding.values["pos"], embedding._reach, embedding.beta)
-
-    def probability(self, pairs: np.ndarray) -> np.ndarray:
-        i, j = pairs.T
-        return link_probability(angle_between(self.pos[i], self.pos[j]), self.reach[i] + self.reach[j], self.beta)
-
-
-def _fit(job: tuple[Graph, dict[str, Any], bool], seed: int) -> Map:
+def _fit(job: tuple[Graph, dict[str, Any], bool], seed: int) -> Coordinates:
     g, options, lacks_links = job
-    embedding = (embed_bipartite if "side" in g.vp else embed)(g, rng=seed, **options)
-    return Map.of(embedding.densified(n_jobs=options["n_jobs"]) if lacks_links else embedding)
+    embedding = embed(g, rng=seed, **options)
+    return (embedding.densified(n_jobs=options["n_jobs"]) if lacks_links else embedding).bare
 
 
 @dataclass(frozen=True)
@@ -50,7 +33,7 @@ class Fitter:
 
     def fit(
         self, network: Network, per_vertex: dict[str, Any], rng: np.random.Generator, *, lacks_links: bool
-    ) -> list[Map]:
+    ) -> list[Coordinates]:
         g, options = network.with_edges(network.edges), {"calibrate": False} | self.options | per_vertex
         seeds = [(draw_seed(rng),) for _ in range(self.count)]
         if self.count == 1:
@@ -63,11 +46,11 @@ class Fitter:
         return maps
 
 
-def mean_probability(maps: Sequence[Map], pairs: np.ndarray) -> np.ndarray:
-    return np.mean([one.probability(pairs) for one in maps], axis=0)
+def mean_probability(maps: Sequence[Coordinates], pairs: np.ndarray) -> np.ndarray:
+    return np.mean([one.probability(*pairs.T) for one in maps], axis=0)
 
 
-def likeliest(maps: Sequence[Map], network: Network, count: int) -> np.ndarray:
+def likeliest(maps: Sequence[Coordinates], network: Network, count: int) -> np.ndarray:
     """Exactly the ``count`` unlinked pairs of highest mean probability.
 
     A pair that is on no map's own list has at most the mean of the lists' last probabilities. The lists grow
@@ -75,12 +58,12 @@ def likeliest(maps: Sequence[Map], network: Network, count: int) -> np.ndarray:
     """
     length = count
     while True:
-        lists = [PairRanking(one.pos, one.reach, network.side, network.adjacency).overall(length) for one in maps]
+        lists = [one.ranking(network.adjacency).overall(length) for one in maps]
         pairs = np.concatenate(lists)
         pairs = pairs[np.unique(pair_keys(pairs, network.n), return_index=True)[1]]
         mean = mean_probability(maps, pairs)
         best = np.argsort(-mean, kind="stable")[:count]
-        bound = np.mean([one.probability(own).min() for one, own in zip(maps, lists, strict=True)])
+        bound = np.mean([one.probability(*own.T).min() for one, own in zip(maps, lists, strict=True)])
         if len(lists[0]) < length or mean[best[-1]] >= bound:
             return pairs[best]
         length *= 4

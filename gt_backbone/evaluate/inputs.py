@@ -15,6 +15,6 @@ def require_result(result: Any, kind: type) -> None:
         raise TypeError(f"expected {article} {kind.__name__}, not {type(result).__name__}")
 
 
-def label_codes(network: Network, labels: Any) -> np.ndarray:
+def label_codes(network: Network, labels: Any, side: str | None) -> np.ndarray:
     """Each vertex's label as a number from 0, or -1 where it has none."""
-    return pd.factorize(align_labels(network, labels))[0]
+    return pd.factorize(align_labels(network, labels, side))[0]

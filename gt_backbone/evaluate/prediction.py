@@ -1,6 +1,6 @@
 """Link prediction: hide some links, and see how high a map ranks them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -13,14 +13,17 @@ from sklearn.metrics import roc_auc_score
 from gt_backbone.embedding.fit import embed
 from gt_backbone.embedding.result import Embedding
 from gt_backbone.evaluate.allocation import ResourceAllocation
-from gt_backbone.evaluate.ensemble import Fitter, Map, likeliest, mean_probability
-from gt_backbone.evaluate.nonlinks import count_non_links, sample_non_links
-from gt_backbone.graphs.align import align_features
-from gt_backbone.graphs.limits import require_choice, require_count, require_fraction
-from gt_backbone.graphs.links import examples
-from gt_backbone.graphs.network import Network, Side, pair_keys, read_one_mode, read_two_mode, require_links
+from gt_backbone.evaluate.ensemble import Fitter, likeliest, mean_probability
+from gt_backbone.geometry.coordinates import Coordinates
+from gt_backbone.graphs.align import align_features, align_rows
+from gt_backbone.graphs.arrays import is_among
+from gt_backbone.graphs.identity import locate_links
+from gt_backbone.graphs.network import Network
+from gt_backbone.graphs.nonlinks import count_non_links, sample_non_links
+from gt_backbone.graphs.reading import Side, read_network, require_links
 from gt_backbone.graphs.result import Summarised
-from gt_backbone.graphs.seeds import Seed, as_generator
+from gt_backbone.runtime.checks import require_choice, require_count, require_fraction
+from gt_backbone.runtime.seeds import Seed, as_generator
 
 _NON_LINKS = 200_000
 
@@ -77,11 +80,13 @@ class LinkPrediction(Summarised):
         return "\n".join(lines + [f"  {note}" for note, applies in notes.items() if applies])
 
 
-def _read(g: Graph | Embedding, side: Side) -> Network:
+def _read(g: Graph | Embedding, side: Side, options: dict[str, Any]) -> Network:
     if isinstance(g, Embedding):
         return g.network
-    is_two_mode = side is not None or (isinstance(g, Graph) and "side" in g.vp)
-    return require_links(read_two_mode(g, side) if is_two_mode else read_one_mode(g))
+    network = require_links(read_network(g, side))
+    if network.side is not None and not isinstance(options.get("init"), Embedding):
+        options.setdefault("dim", 1)  # as in embed_bipartite
+    return network
 
 
 def _random_tests(network: Network, fractions: Sequence[float], rng: np.random.Generator) -> list[np.ndarray]:
@@ -93,49 +98,28 @@ def _random_tests(network: Network, fractions: Sequence[float], rng: np.random.G
     return [links[:count] for count in counts]
 
 
-def _given_test(network: Network, test_pairs: Any) -> np.ndarray:
-    """The user's pairs, each once, with their ends ordered as in a link."""
-    if isinstance(test_pairs, pd.DataFrame):
-        test_pairs = test_pairs.iloc[:, :2].to_numpy()
-    elif not isinstance(test_pairs, np.ndarray):  # a set, or graph-tool's edges
-        test_pairs = [tuple(pair) if isinstance(pair, Iterable) else pair for pair in test_pairs]
-    pairs = network.locate(test_pairs)
-    if pairs.ndim != 2 or pairs.shape[1] != 2 or len(pairs) == 0:
-        raise ValueError(f"test_pairs must have two vertices in each of one or more rows, not shape {pairs.shape}")
-    first, second = (pairs if network.side is None else network.side[pairs]).T
-    if (first == second).any():
-        which = "one vertex twice" if network.side is None else "two vertices of one side"
-        raise ValueError(f"test_pairs cannot hold {which}: {examples(network.names[pairs[first == second]])}")
-    return np.unique(np.where((first > second)[:, None], pairs[:, ::-1], pairs), axis=0)
-
-
-def _is_among(pairs: np.ndarray, others: np.ndarray, n: int) -> np.ndarray:
-    return pd.Index(pair_keys(pairs, n)).isin(pair_keys(others, n))
-
-
 def _with_links(network: Network, links: np.ndarray) -> Network:
     return replace(network, edges=links[np.lexsort(links.T[::-1])].astype(np.int32))
 
 
 def _without(network: Network, test: np.ndarray) -> Network:
-    return replace(network, edges=network.edges[~_is_among(network.edges, test, network.n)])
+    return replace(network, edges=network.edges[~is_among(network.edges, test, network.n)])
 
 
 def _giant_component(train: Network, test: np.ndarray) -> tuple[Network, np.ndarray, np.ndarray]:
     """The component, the test links inside it, and which vertices it has."""
     component = connected_components(train.adjacency, directed=False)[1]
     kept = component == np.bincount(component).argmax()
-    links, test = ((np.cumsum(kept) - 1)[pairs[kept[pairs].all(axis=1)]] for pairs in (train.edges, test))
+    test = (np.cumsum(kept) - 1)[test[kept[test].all(axis=1)]]
     if len(test) == 0:
         raise ValueError(
             f"no hidden link has both ends in the giant component that is left ({kept.sum():,} vertices), "
             "as happens in a tree or with too few hidden links: there is nothing to predict"
         )
-    side = None if train.side is None else train.side[kept]
-    return Network(train.graph, train.vertices[kept], links.astype(np.int32), side), test, kept
+    return train.restricted(kept), test, kept
 
 
-def _score(maps: list[Map], train: Network, test: np.ndarray, rng: np.random.Generator) -> dict[str, Any]:
+def _score(maps: list[Coordinates], train: Network, test: np.ndarray, rng: np.random.Generator) -> dict[str, Any]:
     complete = _with_links(train, np.r_[train.edges, test])
     non_links = sample_non_links(complete, _NON_LINKS, rng)
     if len(non_links) == 0:
@@ -144,7 +128,7 @@ def _score(maps: list[Map], train: Network, test: np.ndarray, rng: np.random.Gen
     baseline = ResourceAllocation(train)
     baseline_precision, baseline_scores = baseline.rank(test, non_links)
     return {
-        "precision": float(_is_among(likeliest(maps, train, len(test)), test, train.n).mean()),
+        "precision": float(is_among(likeliest(maps, train, len(test)), test, train.n).mean()),
         "auc": float(roc_auc_score(is_link, mean_probability(maps, np.r_[test, non_links]))),
         "baseline_precision": baseline_precision,
         "baseline_auc": float(roc_auc_score(is_link, baseline_scores)),
@@ -163,13 +147,11 @@ def _per_vertex(seen: Network, features: Any, fitter: Fitter, rng: np.random.Gen
     """
     options = fitter.options
     rows = {
-        name: seen.read(options[name], name)
+        name: align_rows(seen, options[name], name)
         for name in ("init", "fixed")
         if options.get(name) is not None and not isinstance(options[name], Embedding | bool)
     }
     if features is not None:
-        if seen.side is not None:
-            raise ValueError("features are for one-mode networks, and this one is two-mode")
         rows["features"] = align_features(seen, features)
         if options.get("init") is None:
             start: dict[str, Any] = options | {"max_steps": 0, "n_jobs": fitter.n_jobs, "progress": fitter.progress}
@@ -182,10 +164,11 @@ def _predict(
     network: Network,
     features: Any,
     tests: list[np.ndarray],
-    scheme: str,
+    scheme: str | None,
     fitter: Fitter,
     rng: np.random.Generator,
 ) -> list[LinkPrediction]:
+    scheme = scheme or ("complete" if isinstance(g, Embedding) else "held-out")
     require_choice("scheme", scheme, ("held-out", "complete"))
     require_count("n_embeddings", fitter.count)
     hidden = max(tests, key=len)
@@ -194,7 +177,7 @@ def _predict(
     if isinstance(g, Embedding):
         if scheme != "complete" or features is not None or fitter.options:
             raise ValueError("an Embedding is scored as it is, with scheme='complete'; to fit new maps, give its graph")
-        maps = [Map.of(g)]
+        maps = [g.bare]
     elif scheme == "complete":
         maps = fitter.fit(complete, _per_vertex(complete, features, fitter, rng), rng, lacks_links=False)
     else:
@@ -217,8 +200,9 @@ def link_prediction(
     features: Any = None,
     *,
     fraction: float = 0.1,
-    scheme: str = "held-out",
+    scheme: str | None = None,
     test_pairs: Any = None,
+    by: str | None = None,
     n_embeddings: int = 4,
     side: Side = None,
     rng: Seed = None,
@@ -236,11 +220,13 @@ def link_prediction(
         As in `embed`. Their map is made once, and starts every embedding.
     fraction : float
         The share of the links to hide, at random.
-    scheme : {"held-out", "complete"}
-        "held-out" embeds the giant component of the remaining links, and ranks by `Embedding.densified`.
+    scheme : {"held-out", "complete"}, optional
+        "held-out", the default, embeds the giant component of the other links, and ranks by `Embedding.densified`.
         "complete" embeds all links, hidden ones included, so it measures fit, not prediction.
     test_pairs : array_like or DataFrame, optional
         Your own test links in place of ``fraction``, as pairs of vertices, indices or names. Those in ``g`` are hidden.
+    by : {"name", "index"}, optional
+        What integers in ``test_pairs`` mean. Needed where the names are numbers too, unless the pairs are a DataFrame.
     n_embeddings : int
         Average the probabilities of this many new maps, which ranks better than one. They run on joblib's current
         backend.
@@ -258,8 +244,12 @@ def link_prediction(
     >>> gb.evaluate.link_prediction(gb.generate_sd(300, rng=1), rng=1).auc > 0.85
     True
     """
-    network, rng = _read(g, side), as_generator(rng)
-    tests = _random_tests(network, [fraction], rng) if test_pairs is None else [_given_test(network, test_pairs)]
+    network, rng = _read(g, side, options), as_generator(rng)
+    tests = (
+        _random_tests(network, [fraction], rng)
+        if test_pairs is None
+        else [locate_links(network, test_pairs, by, "test_pairs")]
+    )
     return _predict(g, network, features, tests, scheme, Fitter(n_embeddings, options, n_jobs, progress), rng)[0]
 
 
@@ -268,7 +258,7 @@ def link_prediction_curve(
     features: Any = None,
     *,
     fractions: Sequence[float] = (0.1, 0.2, 0.3, 0.4, 0.5),
-    scheme: str = "held-out",
+    scheme: str | None = None,
     n_embeddings: int = 4,
     side: Side = None,
     rng: Seed = None,
@@ -289,6 +279,6 @@ def link_prediction_curve(
     >>> gb.evaluate.link_prediction_curve(planted, scheme="complete", rng=1).fraction.round(2).tolist()
     [0.1, 0.2, 0.3, 0.4, 0.5]
     """
-    network, rng = _read(g, side), as_generator(rng)
+    network, rng = _read(g, side, options), as_generator(rng)
     tests, fitter = _random_tests(network, list(fractions), rng), Fitter(n_embeddings, options, n_jobs, progress)
     return pd.DataFrame(map(asdict, _predict(g, network, features, tests, scheme, fitter, rng)))

@@ -8,10 +8,11 @@ from scipy.sparse.csgraph import breadth_first_order
 
 from gt_backbone.embedding.result import Embedding
 from gt_backbone.evaluate.inputs import require_result
-from gt_backbone.graphs.limits import require_count
+from gt_backbone.geometry.hyperbolic import hyperbolic_distance
 from gt_backbone.graphs.result import Summarised
-from gt_backbone.graphs.seeds import Seed, as_generator
-from gt_backbone.graphs.workers import progress_bar
+from gt_backbone.runtime.checks import require_count
+from gt_backbone.runtime.progress import progress_bar
+from gt_backbone.runtime.seeds import Seed, as_generator
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,13 +84,13 @@ def greedy_routing(
     True
     """
     require_result(embedding, Embedding)
-    network = embedding.network
+    network, radius = embedding.network, embedding.values["radius"]
     linked, links = np.flatnonzero(network.degree), network.adjacency.astype(float)
     targets = as_generator(rng).choice(linked, min(require_count("n_targets", n_targets), len(linked)), replace=False)
     n_pairs, n_arrived, stretch = 0, 0, 0.0
     with progress_bar(len(targets), "routing", "target", progress) as bar:
         for target in np.sort(targets):
-            distance = embedding.distance(network.vertices, network.vertices[target])
+            distance = hyperbolic_distance(radius, radius[target], embedding.bare.angle(np.arange(network.n), target))
             distance[target] = -1  # another vertex may be at the very same place
             greedy = _hops(_nearest_neighbours(links, distance), target)
             shortest = _hops(breadth_first_order(links, target)[1], target)

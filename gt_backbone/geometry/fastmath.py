@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
-from gt_backbone.graphs.kernels import kernel
+from gt_backbone.runtime.kernels import subroutine
 
 F = np.float32
 
@@ -23,7 +23,7 @@ _ARC = _fit(lambda x: np.arccos(x) / np.sqrt(1 - x * x), 6, 0, 1)
 _SQRT_HALF_BITS = int(F(2**-0.5).view(np.int32))
 
 
-@kernel(inline="always")
+@subroutine(inline="always")
 def _horner(coefficients: tuple[np.float32, ...], x: np.float32) -> np.float32:
     total = coefficients[0]
     for coefficient in coefficients[1:]:
@@ -31,7 +31,7 @@ def _horner(coefficients: tuple[np.float32, ...], x: np.float32) -> np.float32:
     return total
 
 
-@kernel(fastmath=True, forceinline=True)
+@subroutine(fastmath=True)
 def log2(x: np.float32) -> np.float32:
     bits = F(x).view(np.int32)
     exponent = np.int32(np.int32(bits - _SQRT_HALF_BITS) >> 23)
@@ -39,7 +39,7 @@ def log2(x: np.float32) -> np.float32:
     return F(exponent) + rest * _horner(_LOG2, rest)
 
 
-@kernel(fastmath=True, forceinline=True)
+@subroutine(fastmath=True)
 def exp2(x: np.float32) -> np.float32:
     """The argument is held within 40 of zero, so that products of results stay normal numbers."""
     x = min(max(x, F(-40)), F(40))
@@ -47,13 +47,13 @@ def exp2(x: np.float32) -> np.float32:
     return np.int32((np.int32(whole) + 127) << 23).view(F) * _horner(_EXP2, x - whole)
 
 
-@kernel(fastmath=True, forceinline=True)
+@subroutine(fastmath=True)
 def softplus2(x: np.float32) -> np.float32:
     """ln(1 + 2^x)."""
     small = exp2(-abs(x))
     return max(x, F(0)) * F(np.log(2)) + small * _horner(_LOG1P, small)
 
 
-@kernel(fastmath=True, forceinline=True)
+@subroutine(fastmath=True)
 def arc_over_chord(cos_half_angle: np.float32) -> np.float32:
     return _horner(_ARC, cos_half_angle)

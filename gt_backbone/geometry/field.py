@@ -14,8 +14,9 @@ import scipy.sparse as sp
 
 from gt_backbone.geometry.fastmath import F, arc_over_chord, exp2, log2, softplus2
 from gt_backbone.geometry.forest import Forest, build_forest, cells_up_to, refit, squared_gap
-from gt_backbone.graphs.kernels import kernel, stream, uniform
-from gt_backbone.graphs.workers import Mapper
+from gt_backbone.runtime.kernels import kernel, subroutine
+from gt_backbone.runtime.streams import stream, uniform
+from gt_backbone.runtime.workers import Mapper
 
 EXACT = 1e30  # a density at which no pair is left to chance
 _EXACT_UP_TO = 5000
@@ -57,7 +58,7 @@ class Partners(NamedTuple):
         return cls(space[6:], *space[:6])
 
 
-@kernel(fastmath=True, _nrt=False)
+@subroutine(fastmath=True, _nrt=False)
 def _list_partners(
     forest: Forest,
     group: int,
@@ -101,7 +102,7 @@ def _list_partners(
     return _pad(out, count), own
 
 
-@kernel(fastmath=True, _nrt=False)
+@subroutine(fastmath=True, _nrt=False)
 def pair_terms(partners: Partners, count: int, here: np.ndarray, own_bias: F, beta: F, soft2: F) -> None:
     """Fill the work space. Short loops overlap in the processor far better than one long one."""
     offset, bias, _, angle2, stretch, logit, odds = partners
@@ -124,7 +125,7 @@ def pair_terms(partners: Partners, count: int, here: np.ndarray, own_bias: F, be
         odds[k] = exp2(logit[k])
 
 
-@kernel(fastmath=True, _nrt=False)
+@subroutine(fastmath=True, _nrt=False)
 def _add_up(
     partners: Partners, count: int, total: int, here: np.ndarray, beta: F, with_loss: bool, vertex: int, sums: Sums
 ) -> None:
@@ -159,7 +160,7 @@ def _add_up(
     sums.curvature[vertex] = beta * curvature
 
 
-@kernel(inline="always")
+@subroutine(inline="always")
 def _pad(partners: Partners, count: int) -> int:
     """Weightless entries, so that vector loops have no remainder."""
     while count % _LANES:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gt_backbone.graphs.kernels import kernel
+from gt_backbone.runtime.kernels import kernel, subroutine
 
 # Hidden degrees within a band differ by at most this factor.
 _BAND = 6.0
@@ -34,7 +34,7 @@ class Forest(NamedTuple):
     top: np.ndarray
 
 
-@kernel
+@subroutine
 def _partition(order: np.ndarray, pos: np.ndarray, first: int, last: int) -> int:
     """Split points at the middle of their widest axis, and return where the upper part starts."""
     axis, middle, widest = 0, 0.0, 0.0
@@ -135,7 +135,7 @@ def cells_up_to(forest: Forest, size: int) -> np.ndarray:
     return cells[:count].copy()
 
 
-@kernel(inline="always")
+@subroutine(inline="always")
 def squared_gap(low: np.ndarray, high: np.ndarray, u: int, v: int) -> float:
     """The squared distance between two cells' boxes. No angle between their points is smaller."""
     total = 0.0

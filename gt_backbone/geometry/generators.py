@@ -13,10 +13,12 @@ from gt_backbone.geometry.meanfield import shift_for_links, solve_shift, uniform
 from gt_backbone.geometry.model import Model, area, limiting_mu, require_beta, require_dim
 from gt_backbone.geometry.pairs import sample_links
 from gt_backbone.geometry.sphere import as_kappa, as_positions, random_positions
-from gt_backbone.graphs.limits import require_count, require_size
-from gt_backbone.graphs.network import build_graph
-from gt_backbone.graphs.seeds import Seed, as_generator, draw_seed
-from gt_backbone.graphs.workers import threads
+from gt_backbone.graphs.arrays import build_graph
+from gt_backbone.graphs.maps import new_map
+from gt_backbone.runtime.checks import require_count
+from gt_backbone.runtime.limits import require_size
+from gt_backbone.runtime.seeds import Seed, as_generator, draw_seed
+from gt_backbone.runtime.workers import threads
 
 _DEFAULT_MEAN_DEGREE = 10.0
 
@@ -86,11 +88,7 @@ def _random_links(
 def _graph(links: np.ndarray, vertex_values: dict[str, np.ndarray], **graph_values: float) -> Graph:
     g = build_graph(len(vertex_values["kappa"]), links)
     for name, values in vertex_values.items():
-        if values.ndim == 2:
-            g.vp[name] = g.new_vp("vector<double>")
-            g.vp[name].set_2d_array(values.T)
-        else:
-            g.vp[name] = g.new_vp("bool" if values.dtype == bool else "double", vals=values)
+        g.vp[name] = new_map(g, np.arange(len(values)), values)
     for name, value in graph_values.items():
         g.gp[name] = g.new_gp("double", value)
     return g
@@ -270,7 +268,7 @@ def generate_mixture(
     n_geometric: int = 500,
     n_random: int = 500,
     *,
-    beta: float = 1.5,
+    beta: float | None = None,
     mean_degree: float = 16,
     gamma_a: float = 5,
     gamma_geometric: float = 3,
@@ -285,7 +283,9 @@ def generate_mixture(
     ----------
     n_a, n_geometric, n_random : int
         The size of side A, and of side B's two parts, in index order. One part may be empty.
-    beta, dim, rng, n_jobs
+    beta : float, optional
+        By default ``1.5 * dim``.
+    dim, rng, n_jobs
         As in `generate_sd`.
     mean_degree : float
         Of each part of side B.
@@ -305,7 +305,7 @@ def generate_mixture(
     500
     """
     dim = require_dim(dim)
-    beta = require_beta(beta, dim)
+    beta = require_beta(1.5 * dim if beta is None else beta, dim)
     n_b = require_count("n_geometric", n_geometric, 0) + require_count("n_random", n_random, 0)
     side, n_links = _two_sides(n_a, require_count("n_geometric + n_random", n_b), mean_degree, None)
     rng = as_generator(rng)

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from gt_backbone.graphs.limits import MAX_DIM, require_count
+from gt_backbone.runtime.checks import require_count
+from gt_backbone.runtime.limits import MAX_DIM
 
 
 def require_dim(dim: Any) -> int:

@@ -10,8 +10,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from gt_backbone.geometry.forest import POINTLIKE, Forest, build_forest, cells_up_to, squared_gap
-from gt_backbone.graphs.kernels import GOLDEN, kernel, stream, uniform
-from gt_backbone.graphs.workers import Mapper
+from gt_backbone.runtime.kernels import kernel, subroutine
+from gt_backbone.runtime.streams import GOLDEN, stream, uniform
+from gt_backbone.runtime.workers import Mapper
 
 # Two cells are split while more candidate links than this are expected between them.
 _CANDIDATES = 4.0
@@ -19,7 +20,7 @@ _CANDIDATES = 4.0
 _STACK = 4096
 
 
-@kernel(inline="always")
+@subroutine(inline="always")
 def _width(low: np.ndarray, high: np.ndarray, after: np.ndarray, cell: int) -> float:
     """A cell's longest edge, or -1 for a leaf."""
     width = -1.0
@@ -29,7 +30,16 @@ def _width(low: np.ndarray, high: np.ndarray, after: np.ndarray, cell: int) -> f
     return width
 
 
-@kernel(inline="always")
+@subroutine(inline="always")
+def _stack_of(cell_pairs: np.ndarray) -> tuple[np.ndarray, int]:
+    """The pending pairs of a walk, the first on top, and their number."""
+    stack = np.empty((len(cell_pairs) + _STACK, 2), np.int64)
+    for pair in range(len(cell_pairs)):
+        stack[pair, 0], stack[pair, 1] = cell_pairs[-1 - pair, 0], cell_pairs[-1 - pair, 1]
+    return stack, len(cell_pairs)
+
+
+@subroutine(inline="always")
 def _push_children(stack: np.ndarray, depth: int, after: np.ndarray, u: int, v: int, split_u: bool) -> int:
     if u == v:
         left, right = u + 1, after[u + 1]
@@ -42,7 +52,7 @@ def _push_children(stack: np.ndarray, depth: int, after: np.ndarray, u: int, v: 
     return depth + 2
 
 
-@kernel(inline="always")
+@subroutine(inline="always")
 def _remoteness(pos: np.ndarray, reach: np.ndarray, i: int, j: int) -> float:
     """The logit of 1 - p, over beta."""
     chord = 0.0
@@ -51,7 +61,7 @@ def _remoteness(pos: np.ndarray, reach: np.ndarray, i: int, j: int) -> float:
     return np.log(2 * math.asin(min(1.0, math.sqrt(chord) / 2))) - reach[i] - reach[j]
 
 
-@kernel(inline="always")
+@subroutine(inline="always")
 def _least_remoteness(low: np.ndarray, high: np.ndarray, top: np.ndarray, u: int, v: int) -> float:
     return np.log(squared_gap(low, high, u, v)) / 2 - top[u] - top[v]
 
@@ -62,37 +72,34 @@ def _draw_links(forest: Forest, cell_pairs: np.ndarray, beta: float, seed: int, 
     order, pos, reach, start, stop, after, low, high, top = forest
     counter = stream(seed, task)
     links = [np.int32(0) for _ in range(0)]
-    stack = np.empty((_STACK, 2), np.int64)
-    for pair in range(len(cell_pairs)):
-        stack[0, 0], stack[0, 1] = cell_pairs[pair, 0], cell_pairs[pair, 1]
-        depth = 1
-        while depth:
-            depth -= 1
-            u, v = stack[depth, 0], stack[depth, 1]
-            columns = np.int64(stop[v] - start[v])
-            size = columns * (stop[u] - start[u])
-            bound = 1 / (1 + math.exp(beta * _least_remoteness(low, high, top, u, v)))
-            if size * bound > _CANDIDATES:
-                width_u, width_v = _width(low, high, after, u), _width(low, high, after, v)
-                if max(width_u, width_v) > POINTLIKE:
-                    depth = _push_children(stack, depth, after, u, v, width_u >= width_v)
-                    continue
-            index = -1
-            while index + 1 < size:
-                if bound < 0.5:
-                    counter += GOLDEN
-                    draw = uniform(counter)
-                    if draw > (size - index - 1) * bound:  # certainly past the end, which saves two logarithms
-                        break
-                    index += int(math.log1p(-draw) / math.log1p(-bound))
-                index += 1
-                i, j = start[u] + index // columns, start[v] + index % columns
-                if index < size and (u != v or i < j):
-                    counter += GOLDEN
-                    rate = bound if bound < 0.5 else 1.0
-                    if uniform(counter) * rate * (1 + math.exp(beta * _remoteness(pos, reach, i, j))) < 1:
-                        links.append(order[i])
-                        links.append(order[j])
+    stack, depth = _stack_of(cell_pairs)
+    while depth:
+        depth -= 1
+        u, v = stack[depth, 0], stack[depth, 1]
+        columns = np.int64(stop[v] - start[v])
+        size = columns * (stop[u] - start[u])
+        bound = 1 / (1 + math.exp(beta * _least_remoteness(low, high, top, u, v)))
+        if size * bound > _CANDIDATES:
+            width_u, width_v = _width(low, high, after, u), _width(low, high, after, v)
+            if max(width_u, width_v) > POINTLIKE:
+                depth = _push_children(stack, depth, after, u, v, width_u >= width_v)
+                continue
+        index = -1
+        while index + 1 < size:
+            if bound < 0.5:
+                counter += GOLDEN
+                draw = uniform(counter)
+                if draw > (size - index - 1) * bound:  # certainly past the end, which saves two logarithms
+                    break
+                index += int(math.log1p(-draw) / math.log1p(-bound))
+            index += 1
+            i, j = start[u] + index // columns, start[v] + index % columns
+            if index < size and (u != v or i < j):
+                counter += GOLDEN
+                rate = bound if bound < 0.5 else 1.0
+                if uniform(counter) * rate * (1 + math.exp(beta * _remoteness(pos, reach, i, j))) < 1:
+                    links.append(order[i])
+                    links.append(order[j])
     return np.array(links).reshape(-1, 2)
 
 
@@ -124,30 +131,27 @@ def _likeliest(
 ) -> np.ndarray:
     order, pos, reach, start, _, after, low, high, top = forest
     best = [(0.0, np.int32(0), np.int32(0)) for _ in range(0)]  # a heap with the least likely pair on top
-    stack = np.empty((_STACK, 2), np.int64)
-    for pair in range(len(cell_pairs)):
-        stack[0, 0], stack[0, 1] = cell_pairs[pair, 0], cell_pairs[pair, 1]
-        depth = 1
-        while depth:
-            depth -= 1
-            u, v = stack[depth, 0], stack[depth, 1]
-            if len(best) == n and -_least_remoteness(low, high, top, u, v) <= best[0][0]:
-                continue
-            width_u, width_v = _width(low, high, after, u), _width(low, high, after, v)
-            if max(width_u, width_v) >= 0:
-                depth = _push_children(stack, depth, after, u, v, width_u >= width_v)
-                continue
-            source, target = order[start[u]], order[start[v]]
-            if source == target or (is_source[target] and target < source):
-                continue
-            neighbours = indices[indptr[source] : indptr[source + 1]]
-            slot = np.searchsorted(neighbours, target)
-            if slot == len(neighbours) or neighbours[slot] != target:
-                entry = (-_remoteness(pos, reach, start[u], start[v]), source, target)
-                if len(best) < n:
-                    heapq.heappush(best, entry)
-                else:
-                    heapq.heappushpop(best, entry)
+    stack, depth = _stack_of(cell_pairs)
+    while depth:
+        depth -= 1
+        u, v = stack[depth, 0], stack[depth, 1]
+        if len(best) == n and -_least_remoteness(low, high, top, u, v) <= best[0][0]:
+            continue
+        width_u, width_v = _width(low, high, after, u), _width(low, high, after, v)
+        if max(width_u, width_v) >= 0:
+            depth = _push_children(stack, depth, after, u, v, width_u >= width_v)
+            continue
+        source, target = order[start[u]], order[start[v]]
+        if source == target or (is_source[target] and target < source):
+            continue
+        neighbours = indices[indptr[source] : indptr[source + 1]]
+        slot = np.searchsorted(neighbours, target)
+        if slot == len(neighbours) or neighbours[slot] != target:
+            entry = (-_remoteness(pos, reach, start[u], start[v]), source, target)
+            if len(best) < n:
+                heapq.heappush(best, entry)
+            else:
+                heapq.heappushpop(best, entry)
     pairs = np.empty((len(best), 2), np.int64)
     for row in range(len(best) - 1, -1, -1):
         _, pairs[row, 0], pairs[row, 1] = heapq.heappop(best)

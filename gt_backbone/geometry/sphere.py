@@ -37,9 +37,3 @@ def as_kappa(given: np.ndarray, n: int, what: str) -> np.ndarray:
     if not (np.isfinite(kappa) & (kappa > 0)).all():
         raise ValueError(f"{what} must be finite and above zero")
     return kappa * np.ones(n)
-
-
-def best_rotation(source: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """The rotation or reflection Q that brings ``source @ Q`` closest to ``target``."""
-    left, _, right = np.linalg.svd(source.T @ target)
-    return left @ right

@@ -1,1 +1,1 @@
-"""The border: graphs to compact arrays and back, files, seeds, workers and progress."""
+"""The snapshot of a graph, who is who in it, its clustering, and results with their stored form."""

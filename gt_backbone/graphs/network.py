@@ -1,18 +1,20 @@
-"""Any graph or view as compact arrays, and arrays as graphs and property maps."""
+"""The snapshot of a graph, and its way back to the graph as that is now."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 from graph_tool import Graph, GraphView, VertexPropertyMap
-from graph_tool.topology import is_bipartite
 
-from gt_backbone.graphs.limits import require_size
+from gt_backbone.graphs.arrays import adjacency_matrix, build_graph
+from gt_backbone.graphs.maps import component_names, new_map, read_map, set_side_names, side_names_of
+from gt_backbone.graphs.names import ABSENT, SHARED, Directory
+from gt_backbone.runtime.checks import examples
 
-Side: TypeAlias = VertexPropertyMap | np.ndarray | Sequence[bool] | str | None
+_EDITED = "vertices were removed from the graph after this result was computed"
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,9 +24,14 @@ class Network:
     Attributes
     ----------
     graph : Graph
-        The user's graph or view.
+        The user's graph or view, which may have been edited since.
     vertices : ndarray of shape (n,)
-        Each vertex's index in ``graph``, rising.
+        The index that each vertex had in ``graph``, rising.
+    own_names : ndarray of shape (n,) or None
+        ``vp.name``.
+    side_names : pair of str
+    stamp : tuple
+        The number of all vertices, and a map of their indices, which graph-tool shifts if some are removed.
     edges : ndarray of shape (m, 2)
         Sorted links: (lower, higher), or (side A, side B) if two-mode.
     side : ndarray of shape (n,) or None
@@ -35,9 +42,34 @@ class Network:
 
     graph: Graph
     vertices: np.ndarray
+    own_names: np.ndarray | None
+    side_names: tuple[str, str]
+    stamp: tuple[int, VertexPropertyMap | None]
     edges: np.ndarray
     side: np.ndarray | None = None
     notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of_vertices(cls, g: Graph, vertices: np.ndarray | None = None) -> "Network":
+        """With no links yet; by default, of the visible vertices."""
+        vertices = g.get_vertices().astype(np.int64) if vertices is None else vertices
+        names = read_map(g.vp["name"], g, vertices) if "name" in g.vp else None
+        return cls(g, vertices, names, side_names_of(g), _stamp(g), np.empty((0, 2), np.int32))
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {field.name: getattr(self, field.name) for field in fields(self)}
+        return state | {"stamp": (self.stamp[0], None), "keeps_indices": self.keeps_indices}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        g, vertices = state["graph"], state["vertices"]
+        if "stamp" not in state:  # format 1 left the names in the graph, unless it had used them
+            is_whole = vertices[-1] < g.num_vertices(True)
+            own = vars(self.of_vertices(g, vertices if is_whole else vertices[:0]))
+            names = state.get("names", own["own_names"] if is_whole else None) if "name" in g.vp else None
+            state = own | {"own_names": names, "stamp": (vertices[-1] + 1, None), "keeps_indices": is_whole} | state
+        vars(self).update({field.name: state[field.name] for field in fields(self)})
+        if state["keeps_indices"]:
+            vars(self)["stamp"] = _stamp(g)
 
     @property
     def n(self) -> int:
@@ -53,21 +85,39 @@ class Network:
 
     @property
     def is_named(self) -> bool:
-        return "name" in self.graph.vp
-
-    @cached_property
-    def names(self) -> np.ndarray:
-        """``vp.name``, or the vertex indices where the graph has none."""
-        return self.read(self.graph.vp["name"], "name") if self.is_named else self.vertices
+        return self.own_names is not None
 
     @property
-    def side_names(self) -> tuple[str, str]:
-        # graph-tool 2.98 reads a list of strings back from GraphML in brackets, and split at every ", ".
-        names = list(self.graph.gp.get("side_names", ()))
-        first, second = names if len(names) == 2 else ("A", "B")
-        while first.startswith("(") and second.endswith(")") and first.count("(") > first.count(")"):
-            first, second = first[1:], second[:-1]
-        return first, second
+    def names(self) -> np.ndarray:
+        """``vp.name``, or the vertex indices where the graph has none."""
+        return self.vertices if self.own_names is None else self.own_names
+
+    @cached_property
+    def _directories(self) -> dict[bool | None, Directory]:
+        return {}
+
+    def directory(self, is_b: bool | None = None) -> Directory:
+        """The names on one side, or on both."""
+        if is_b not in self._directories:
+            self._directories[is_b] = Directory(self.names, None if is_b is None else np.asarray(self.side == is_b))
+        return self._directories[is_b]
+
+    def side_called(self, name: Any) -> bool | None:
+        """Whether "A", "B" or a side's name, in any letter case, is side B; None if it is neither side."""
+        for spell in (str, str.casefold) if self.side is not None else ():
+            for pair in (("A", "B"), self.side_names):
+                first, second = (spell(own) == spell(str(name)) for own in pair)
+                if first != second:
+                    return second
+        return None
+
+    def require_side(self, name: Any, what: str = "side") -> bool:
+        if self.side is None:
+            raise ValueError(f"{what}={name!r} needs a two-mode network, and this one is one-mode")
+        if (is_b := self.side_called(name)) is None:
+            choices = ", ".join(map(repr, dict.fromkeys(("A", "B", *self.side_names))))
+            raise ValueError(f"{what} must name a side, one of {choices}, not {name!r}")
+        return is_b
 
     def describe_side(self, is_b: bool) -> str:
         """For example "side B", or "side B (plant)" if the side has a name."""
@@ -82,67 +132,86 @@ class Network:
         names = " x ".join(self.side_names)
         return f"{self.n - n_b:,} x {n_b:,} vertices ({names}) and {len(self.edges):,} links"
 
+    @property
+    def keeps_indices(self) -> bool:
+        """Whether each vertex still has its index in the graph."""
+        total, indices = self.stamp
+        return indices is not None and np.array_equal(indices.a[:total], np.arange(total))
+
+    def rows_in(self, other: "Network") -> np.ndarray:
+        """Each vertex's row in another snapshot, or ABSENT: by name and side, or by index where there are no names."""
+        are_whole = self.keeps_indices and other.keeps_indices
+        is_same_graph = are_whole and self.graph.base is other.graph.base
+        by_index = pd.Index(other.vertices).get_indexer(self.vertices)
+        if not (self.is_named and other.is_named):
+            if is_same_graph:
+                return by_index
+            if not all(one.is_named or one.keeps_indices for one in (self, other)):
+                raise ValueError(f"{_EDITED}, and without vp.name the others cannot be told apart")
+        if np.array_equal(self.names, other.names) and np.array_equal(np.asarray(self.side), np.asarray(other.side)):
+            return np.arange(self.n)
+        rows = np.empty(self.n, np.int64)
+        for is_b in (None,) if self.side is None or other.side is None else (False, True):
+            own = self.directory(is_b)
+            rows[own.rows] = other.directory(is_b).find(own.names)
+        is_unclear = (rows == SHARED) | ((rows >= 0) & pd.Index(rows).duplicated())
+        if is_same_graph and (is_unclear.any() or (rows == ABSENT).all()):  # renamed, at most
+            return by_index
+        if is_unclear.any():
+            raise ValueError(f"vertices go by name, but more than one is named {examples(self.names[is_unclear])}")
+        return rows
+
+    def indices_in(self, g: Graph) -> np.ndarray:
+        """Each vertex's index now in the graph or in a copy of it, or ABSENT."""
+        is_own, total = g.base is self.graph.base, g.num_vertices(True)
+        if is_own and self.keeps_indices:
+            return self.vertices
+        if not is_own and not (self.is_named and "name" in g.vp):
+            is_copy = self.keeps_indices and total == self.graph.num_vertices(True)
+            return self.vertices if is_copy else np.full(self.n, ABSENT)
+        everyone = Network.of_vertices(g, np.arange(total))
+        if self.side is not None and "side" in g.vp and g.vp["side"].a is not None:
+            everyone = replace(everyone, side=g.vp["side"].a.astype(bool))
+        return self.rows_in(everyone)
+
     def read(self, values: Any, what: str) -> np.ndarray:
         """A row per vertex from a vertex map, an internal map's name, or a sequence in vertex order.
 
         A sequence covers either the visible vertices or all of them.
         """
+        g = self.graph
+        if isinstance(values, str) and values in g.vp:
+            return self._read_map(g.vp[values], g, what)
         if isinstance(values, str):
-            if values not in self.graph.vp:
-                known = ", ".join(self.graph.vp.keys()) or "none"
-                raise ValueError(f"{what}: the graph has no vertex property {values!r} (it has: {known})")
-            values = self.graph.vp[values]
+            if components := component_names(g.vp, values):
+                return np.column_stack([self.read(name, what) for name in components])
+            known = ", ".join(g.vp.keys()) or "none"
+            raise ValueError(f"{what}: the graph has no vertex property {values!r} (it has: {known})")
         if isinstance(values, VertexPropertyMap):
-            return self._read_map(values, what)
+            owner = values.get_graph()
+            return self._read_map(values, g if owner is not None and owner.base is g.base else owner, what)
         array = np.asarray(values)
+        if array.ndim and len(array) == g.num_vertices() and not self.keeps_indices:
+            raise ValueError(f"{_EDITED}, so the order of {what} is unclear: give a Series indexed by name")
         if array.ndim and len(array) == self.n:
             return array
-        if array.ndim and len(array) == self.graph.num_vertices(True):
+        if array.ndim and len(array) == g.num_vertices(True) and self.keeps_indices:
             return array[self.vertices]
         raise ValueError(f"{what} must have a row for each of the {self.n} vertices, not shape {array.shape}")
 
-    def _read_map(self, prop: VertexPropertyMap, what: str) -> np.ndarray:
-        owner = prop.get_graph()
-        if owner is None or owner.num_vertices(True) != self.graph.num_vertices(True):
-            raise ValueError(f"{what} is a property map of another graph")
-        if prop.value_type().startswith("vector"):
-            view = self.visible()
-            # get_2d_array pads short vectors in place, so it reads a copy.
-            copy = view.own_property(prop).copy()
-            width = max(map(len, copy), default=0)
-            return copy.get_2d_array(list(range(width))).reshape(width, self.n).T
-        if prop.value_type() in ("string", "python::object"):
-            view = self.visible()  # a map on a view that nobody holds falls back to the whole graph
-            return np.fromiter(view.own_property(prop), dtype=object, count=self.n)
-        array = np.asarray(prop.a)[self.vertices]
-        return array.astype(bool) if prop.value_type() == "bool" else array
+    def _read_map(self, prop: VertexPropertyMap, owner: Graph | None, what: str) -> np.ndarray:
+        if owner is not None and ((indices := self.indices_in(owner)) >= 0).all():
+            return read_map(prop, owner, indices)
+        if owner is self.graph:
+            raise ValueError(f"{_EDITED}, so {what} lacks {examples(self.names[indices < 0])}: give a Series by name")
+        raise ValueError(f"{what} is a property map of another graph")
 
     def vertex_map(self, values: np.ndarray) -> VertexPropertyMap:
-        """A new map of the graph that keeps the graph alive. Hidden vertices get NaN, 0 or an empty vector."""
-        if values.ndim == 2:
-            prop = self.graph.new_vp("vector<double>")
-            view = self.visible()
-            view.own_property(prop).set_2d_array(values.T)
-        else:
-            prop = self.graph.new_vp({"b": "bool", "f": "double"}.get(values.dtype.kind, "int64_t"))
-            prop.a = self._spread(values, np.nan if values.dtype.kind == "f" else 0)
+        """A new map of the graph that keeps the graph alive. Other vertices get NaN, 0 or an empty vector."""
+        indices = self.indices_in(self.graph)
+        prop = new_map(self.graph, indices[indices >= 0], values[indices >= 0])
         prop._graph_kept_alive = self.graph
         return prop
-
-    def _spread(self, values: np.ndarray, fill: float) -> np.ndarray:
-        total = self.graph.num_vertices(True)
-        if self.n and self.vertices[-1] >= total:
-            raise ValueError("vertices were removed from the graph after this result was computed")
-        spread = np.full(total, fill, dtype=values.dtype)
-        spread[self.vertices] = values
-        return spread
-
-    def visible(self) -> GraphView:
-        """A view of exactly this snapshot's vertices, whatever the graph's filters are now."""
-        view = GraphView(self.graph, skip_vfilt=True, skip_efilt=True, skip_properties=True)
-        if self.n < view.num_vertices():
-            view.set_vertex_filter(view.new_vp("bool", vals=self._spread(np.ones(self.n, bool), 0)))
-        return view
 
     def view(self, keep: np.ndarray) -> GraphView:
         """The graph with only the vertices where ``keep`` is true. It has its own ``vp.side`` if two-mode."""
@@ -151,162 +220,40 @@ class Network:
             view.vp["side"] = view.own_property(self.vertex_map(self.side))
         return view
 
-    def with_edges(self, edges: np.ndarray) -> Graph:
-        """A new graph with other links on the same vertex indices, names and sides."""
-        g = build_graph(self.graph.num_vertices(True), self.vertices[edges])
-        if self.is_named:
-            g.vp["name"] = g.own_property(self.graph.vp["name"]).copy()
-        if self.side is not None:
-            g.vp["side"] = replace(self, graph=g).vertex_map(self.side)
-            del g.vp["side"]._graph_kept_alive  # the cycle would hold each surrogate until a collection
-        if "side_names" in self.graph.gp:
-            g.gp["side_names"] = g.new_gp("vector<string>", self.side_names)
-        if self.n < g.num_vertices():
-            g.set_vertex_filter(g.new_vp("bool", vals=self._spread(np.ones(self.n, bool), 0)))
-        return g
-
-    def locate(self, vertices: Any) -> np.ndarray:
-        """Compact indices of one or many vertices, given as ``Vertex``, index or name."""
-        if hasattr(vertices, "__next__"):
-            vertices = list(vertices)
-        given = np.asarray(vertices)
-        if given.dtype.kind == "U" or (given.size and isinstance(given.flat[0], str)):
-            found = [self._locate_name(str(name)) for name in given.flat]
-            return np.array(found, dtype=np.int64).reshape(given.shape)
-        if given.size and given.dtype.kind in "fb":
-            raise ValueError("vertices must be given as Vertex objects, integer indices or names")
-        index = given.astype(np.int64)
-        compact = np.minimum(np.searchsorted(self.vertices, index), self.n - 1)
-        missing = self.vertices[compact] != index
-        if missing.any():
-            raise ValueError(f"vertex {index[missing].flat[0]} is hidden or not in the graph")
-        return compact
+    def restricted(self, keep: np.ndarray) -> "Network":
+        """The snapshot of `view`."""
+        return replace(
+            self,
+            graph=self.view(keep),
+            vertices=self.vertices[keep],
+            own_names=None if self.own_names is None else self.own_names[keep],
+            edges=(np.cumsum(keep, dtype=np.int32) - 1)[self.edges[keep[self.edges].all(axis=1)]],
+            side=None if self.side is None else self.side[keep],
+        )
 
     @cached_property
-    def _index_by_name(self) -> dict[str, int]:
-        index: dict[str, int] = {}
-        for vertex, name in enumerate(map(str, self.names)):
-            index[name] = -1 if name in index else vertex
-        return index
+    def _without_links(self) -> Graph:
+        g = build_graph(self.stamp[0], self.edges[:0])
+        if self.own_names is not None:
+            names = np.full(self.stamp[0], "" if self.own_names.dtype == object else 0, self.own_names.dtype)
+            names[self.vertices] = self.own_names
+            kind = {"i": "int64_t", "f": "double"}.get(names.dtype.kind, "object")
+            g.vp["name"] = g.new_vp("string" if pd.api.types.infer_dtype(names) == "string" else kind, vals=names)
+        if self.side is not None:
+            g.vp["side"] = new_map(g, self.vertices, self.side)
+        set_side_names(g, None if self.side_names == ("A", "B") else self.side_names)
+        return g
 
-    def _locate_name(self, name: str) -> int:
-        if name not in self._index_by_name:
-            raise ValueError(f"no vertex is named {name!r}")
-        if self._index_by_name[name] < 0:
-            raise ValueError(f"more than one vertex is named {name!r}: give its index instead")
-        return self._index_by_name[name]
-
-
-def build_graph(n: int, edges: np.ndarray, *, directed: bool = False) -> Graph:
-    """A graph of ``n`` vertices with the given links."""
-    g = Graph(directed=directed)
-    if n:
-        g.add_vertex(int(n))
-    if len(edges):
-        g.add_edge_list(np.ascontiguousarray(edges, dtype=np.int64))
-    return g
+    def with_edges(self, edges: np.ndarray) -> Graph:
+        """A new graph with other links on the snapshot's vertex indices, names and sides."""
+        g = self._without_links.copy()
+        g.add_edge_list(self.vertices[edges])
+        if self.n < g.num_vertices():
+            g.set_vertex_filter(new_map(g, self.vertices, np.ones(self.n, bool)))
+        return g
 
 
-def adjacency_matrix(edges: np.ndarray, n: int) -> sp.csr_array:
-    """The symmetric matrix of simple links, with sorted rows and 32-bit indices."""
-    ends = edges.astype(np.int32, copy=False)
-    pairs = np.r_[ends[:, 0], ends[:, 1]], np.r_[ends[:, 1], ends[:, 0]]
-    matrix = sp.csr_array((np.ones(2 * len(edges), np.float32), pairs), shape=(n, n))
-    matrix.sort_indices()
-    return matrix
-
-
-def pair_keys(pairs: np.ndarray, n: int) -> np.ndarray:
-    """One integer for each unordered pair of vertices below ``n``."""
-    first, second = pairs[:, 0].astype(np.int64), pairs[:, 1].astype(np.int64)
-    return np.minimum(first, second) * n + np.maximum(first, second)
-
-
-def _visible_part(g: Graph) -> tuple[Network, list[str]]:
-    """The snapshot with its edges still as the graph has them, and the notes so far."""
-    if not isinstance(g, Graph):
-        raise TypeError(
-            f"expected a graph-tool Graph, not {type(g).__name__}: "
-            "bipartite_graph and unipartite_graph convert data, load_bipartite and load_unipartite read files"
-        )
-    require_size(g.num_vertices(), g.num_edges())
-    vertices = g.get_vertices().astype(np.int64)
-    edges = g.get_edges().astype(np.int64, copy=False).reshape(-1, 2)
-    if len(vertices) < g.num_vertices(True):
-        compact = np.zeros(g.num_vertices(True), np.int64)
-        compact[vertices] = np.arange(len(vertices))
-        edges = compact[edges]
-    notes = [g.gp["read_as"]] if "read_as" in g.gp else []
-    ignored = ["direction"] * g.is_directed() + ["weights"] * ("weight" in g.ep)
-    if ignored:
-        notes.append(f"edge {' and '.join(ignored)} ignored")
-    return Network(g, vertices, edges), notes
-
-
-def _simplified(network: Network, edges: np.ndarray, notes: list[str]) -> Network:
-    keys = np.sort(edges[:, 0] * network.n + edges[:, 1])
-    keys = keys[np.diff(keys, prepend=-1) > 0]
-    if len(keys) < len(edges):
-        notes.append(f"parallel edges count once ({len(edges) - len(keys):,} merged)")
-    simple = np.column_stack(np.divmod(keys, max(network.n, 1))).astype(np.int32)
-    return replace(network, edges=simple, notes=tuple(notes))
-
-
-def read_one_mode(g: Graph) -> Network:
-    """The visible part of ``g`` without direction, loops or parallel edges."""
-    network, notes = _visible_part(g)
-    first, second = network.edges.T
-    loops = first == second
-    if loops.any():
-        notes.append(f"self-loops ignored ({loops.sum():,})")
-    return _simplified(network, np.c_[np.minimum(first, second), np.maximum(first, second)][~loops], notes)
-
-
-def read_two_mode(g: Graph, side: Side = None) -> Network:
-    """The visible part of ``g`` as simple links from side A to side B."""
-    network, notes = _visible_part(g)
-    if network.n == 0:
-        raise ValueError("the graph is empty")
-    is_b = _sides(network, side)
-    source_is_b, target_is_b = is_b[network.edges].T
-    inside = np.flatnonzero(source_is_b == target_is_b)
-    if len(inside):
-        first, second = network.names[network.edges[inside[0]]].tolist()
-        raise ValueError(
-            f"the graph is not bipartite: the edge ({first!r}, {second!r}) lies inside "
-            f"{network.describe_side(bool(source_is_b[inside[0]]))}; edges like it: {len(inside):,}"
-        )
-    edges = np.where(source_is_b[:, None], network.edges[:, ::-1], network.edges)
-    return _simplified(replace(network, side=is_b), edges, notes)
-
-
-def _sides(network: Network, side: Side) -> np.ndarray:
-    if side is None and "side" in network.graph.vp:
-        side = "side"
-    if side is not None:
-        values = network.read(side, "side")
-        if values.ndim != 1 or values.dtype.kind not in "biuf" or not np.isin(values, (0, 1)).all():
-            raise ValueError("side must be true or 1 on side B, and false or 0 on side A")
-        return values.astype(bool)
-    is_target = np.bincount(network.edges[:, 1], minlength=network.n) > 0
-    if not network.graph.is_directed() or is_target[network.edges[:, 0]].any():
-        raise ValueError(
-            "the sides are unknown: pass side=, a bool vertex map that is true on side B, or set g.vp.side"
-        )
-    return is_target
-
-
-def two_colouring(g: Graph) -> Side:
-    """Sides for a measure that treats both alike: the graph's own, or any that make it bipartite."""
-    if not isinstance(g, Graph) or "side" in g.vp:
-        return None
-    bipartite, colour, cycle = is_bipartite(g, partition=True, find_odd_cycle=True)
-    if not bipartite:
-        raise ValueError(f"the graph is not bipartite: it has the odd cycle {[int(v) for v in cycle]}")
-    return colour
-
-
-def require_links(network: Network) -> Network:
-    if len(network.edges) == 0:
-        raise ValueError("the graph is empty" if network.n == 0 else "the graph is empty: it has no links")
-    return network
+def _stamp(g: Graph) -> tuple[int, VertexPropertyMap]:
+    indices = g.base.new_vp("int32_t")
+    indices.a = np.arange(g.num_vertices(True))
+    return g.num_vertices(True), indices

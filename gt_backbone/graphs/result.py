@@ -1,16 +1,15 @@
-"""What all per-vertex results share: property maps, a table, pickling and the stored format."""
+"""What all per-vertex results share: property maps, a table, pickling and storing."""
 
-import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import pandas as pd
-from graph_tool import Graph, GraphView, VertexPropertyMap
+from graph_tool import Graph, VertexPropertyMap
 
-from gt_backbone.graphs.network import Network, pair_keys, read_one_mode, read_two_mode
-
-FORMAT_VERSION = 1
+from gt_backbone.graphs.identity import HOLDS_INDICES, INDEX_TITLE
+from gt_backbone.graphs.network import Network
+from gt_backbone.graphs.storage import read_result, write_result
 
 R = TypeVar("R", bound="Result")
 
@@ -58,7 +57,7 @@ class Result(Summarised):
         raise NotImplementedError
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in self.__dict__.items() if name not in self.values}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each visible vertex, indexed by vertex: name, side if two-mode, degree and the maps.
@@ -75,7 +74,9 @@ class Result(Summarised):
                 columns[name] = array
             else:
                 columns |= {f"{name}_{axis}": column for axis, column in enumerate(array.T)}
-        return pd.DataFrame(columns, index=pd.Index(network.vertices, name="vertex"), copy=True)
+        frame = pd.DataFrame(columns, index=pd.Index(network.vertices, name=INDEX_TITLE), copy=True)
+        frame.attrs[HOLDS_INDICES] = True
+        return frame
 
     def store(self, g: Graph | None = None, *, prefix: str | None = None) -> Graph:
         """Write the result into internal property maps, so that ``g.save`` keeps it as .gt or GraphML.
@@ -93,38 +94,14 @@ class Result(Summarised):
             The graph written to. `from_graph` reopens the result from it.
         """
         g = self.graph.base if g is None else g
-        prefix = prefix or self._prefix
-        network = self.network
-        whole = GraphView(g, skip_vfilt=True, skip_efilt=True, skip_properties=True)
-        total = whole.num_vertices()
-        ends = whole.get_edges([whole.edge_index]).reshape(-1, 3)
-        keys, ours = pair_keys(ends, total), pair_keys(network.vertices[network.edges], total)
-        if total <= network.vertices[-1] or not pd.Index(ours).isin(keys).all():
-            raise ValueError("cannot store the result in a graph that lacks its vertices or links")
-
-        maps = {**self.values, "included": np.ones(network.n, bool)}
-        if network.side is not None:
-            maps["side"] = network.side
-        for name, array in maps.items():
-            g.vp[f"{prefix}_{name}"] = g.own_property(replace(network, graph=whole).vertex_map(array))
-        included = g.new_ep("bool")
-        included.a[ends[:, 2]] = pd.Index(keys).isin(ours)
-        g.ep[f"{prefix}_included"] = included
-        record = {
-            "format": FORMAT_VERSION,
-            "kind": self._prefix,
-            "size": [network.n, len(network.edges)],
-            "two_mode": network.side is not None,
-            "notes": network.notes,
-            "maps": list(self.values),
-            "settings": self._settings(),
-        }
-        g.gp[f"{prefix}_settings"] = g.new_gp("string", json.dumps(record))
+        write_result(g, prefix or self._prefix, self._prefix, self.network, self.values, self._settings())
         return g
 
     @classmethod
     def from_graph(cls: type[R], g: Graph, *, prefix: str | None = None) -> R:
         """Reopen what `store` wrote, with the view that it was computed on.
+
+        It fails if any of those vertices or links have changed. The summary counts links that were added.
 
         Parameters
         ----------
@@ -132,23 +109,9 @@ class Result(Summarised):
         prefix : str, optional
             As given to `store`.
         """
-        prefix = prefix or cls._prefix
-        record = json.loads(g.gp[f"{prefix}_settings"]) if f"{prefix}_settings" in g.gp else {}
-        if record.get("kind") != cls._prefix:
-            raise ValueError(f"the graph holds no stored {cls._prefix} under the prefix {prefix!r}")
-        if record["format"] > FORMAT_VERSION:
-            raise ValueError(f"the {cls._prefix} is stored in format {record['format']}: upgrade gt_backbone")
+        return cls._reopen(*read_result(g, prefix or cls._prefix, cls._prefix))
 
-        view = GraphView(g, skip_vfilt=True, skip_efilt=True)
-        vertices, edges = view.vp[f"{prefix}_included"], view.ep[f"{prefix}_included"]
-        if vertices.fa.all() and edges.fa.all():
-            is_whole = (g.num_vertices(), g.num_edges()) == (view.num_vertices(), view.num_edges())
-            view = g if is_whole else view
-        else:
-            view = GraphView(view, vfilt=vertices.copy(), efilt=edges.copy())
-        network = read_two_mode(view, f"{prefix}_side") if record["two_mode"] else read_one_mode(view)
-        if [network.n, len(network.edges)] != record["size"]:
-            raise ValueError(f"vertices or links were removed from the graph after the {cls._prefix} was stored")
-        network = replace(network, notes=tuple(record["notes"]))
-        values = {name: network.read(f"{prefix}_{name}", name) for name in record["maps"]}
-        return cls._reopen(network, values, record["settings"])
+    @classmethod
+    def is_stored_in(cls, g: Graph) -> bool:
+        """Whether `from_graph` has something to reopen under the default prefix."""
+        return f"{cls._prefix}_settings" in g.gp

@@ -14,10 +14,10 @@ from gt_backbone.geometry.fastmath import F
 from gt_backbone.geometry.field import LOG2_E, Partners, expected_degrees_at, pair_terms
 from gt_backbone.geometry.meanfield import expected_degrees, uniform_law
 from gt_backbone.geometry.sphere import random_positions
-from gt_backbone.graphs.kernels import kernel
-from gt_backbone.graphs.seeds import draw_seed
-from gt_backbone.graphs.workers import Mapper
 from gt_backbone.mixture.particles import scatter
+from gt_backbone.runtime.kernels import kernel, subroutine
+from gt_backbone.runtime.seeds import draw_seed
+from gt_backbone.runtime.workers import Mapper
 
 N_PARTICLES = 32
 _REPLICAS = 4
@@ -39,13 +39,13 @@ class Beliefs(NamedTuple):
     evidence: np.ndarray  # log P(links | geometric) / P(links | random)
 
 
-@kernel(inline="always")
+@subroutine(inline="always")
 def _mean_probability(table: np.ndarray, reach_sum: float) -> float:
     place = min(max((reach_sum - _TABLE[0]) / (_TABLE[1] - _TABLE[0]), 0), len(table) - 1.001)
     return table[int(place)] + (place - int(place)) * (table[int(place) + 1] - table[int(place)])
 
 
-@kernel(fastmath=True)
+@subroutine(fastmath=True)
 def _link_factors(
     pos: np.ndarray,
     reach_sums: np.ndarray,
@@ -78,13 +78,16 @@ def _link_factors(
         for slot in range(len(links) * count):
             odds[slot] = weight[slot] / (F(1) + odds[slot])
         for k in range(len(links)):
-            ratio = odds[k * count : (k + 1) * count].sum() + max(1 - geometric[k], 1e-9)
+            total = F(0)
+            for slot in range(np.uint64(k * count), np.uint64((k + 1) * count)):
+                total += odds[slot]
+            ratio = total + max(1 - geometric[k], 1e-9)
             # The second term is for drawing neighbours without replacement.
             factors[k, own] = np.log(ratio) + (ratio - 1) * chance[k] / 2
     return factors
 
 
-@kernel(inline="always")
+@subroutine(inline="always")
 def _normalise(log_weight: np.ndarray, prior_logit: float, out: np.ndarray) -> float:
     """Write weights that sum to the probability of being geometric, and return the log of their plain sum."""
     top = log_weight.max()

@@ -8,15 +8,16 @@ from scipy.special import expit, logit
 from gt_backbone.backbone.result import Backbone
 from gt_backbone.embedding.fit import embed_network
 from gt_backbone.embedding.result import Embedding
+from gt_backbone.embedding.settings import FitSettings
 from gt_backbone.geometry.meanfield import fit_reach
 from gt_backbone.geometry.model import require_dim
 from gt_backbone.geometry.sphere import random_positions
-from gt_backbone.graphs.limits import require_memory
-from gt_backbone.graphs.network import Network, read_two_mode
-from gt_backbone.graphs.seeds import Seed, as_generator
-from gt_backbone.graphs.workers import Mapper, progress_bar, threads
-from gt_backbone.mixture.cavity import N_PARTICLES, Inference, certain_beliefs
+from gt_backbone.graphs.network import Network
+from gt_backbone.mixture.cavity import Inference, certain_beliefs
 from gt_backbone.mixture.result import Mixture
+from gt_backbone.runtime.progress import progress_bar
+from gt_backbone.runtime.seeds import Seed, as_generator
+from gt_backbone.runtime.workers import Mapper, threads
 
 _ROUNDS = 3
 _SWEEPS = 3
@@ -52,9 +53,11 @@ def _probabilities(evidence: np.ndarray, degree: np.ndarray) -> np.ndarray:
 
 def _embed_members(
     backbone: Backbone, members: np.ndarray, dim: int, rng: np.random.Generator, n_jobs: int | None
-) -> Embedding:
-    view = backbone.network.view(members | ~backbone.on_tested_side)
-    return embed_network(read_two_mode(view), dim=dim, beta=None, rng=rng, n_jobs=n_jobs, progress=False)
+) -> Embedding | None:
+    if not members.any():
+        return None
+    network = backbone.network.restricted(members | ~backbone.on_tested_side)
+    return embed_network(network, FitSettings(dim), None, rng, n_jobs, progress=False)
 
 
 def _evidence(
@@ -132,22 +135,25 @@ def fit_mixture(
         raise ValueError('fit_mixture tests one side against the other: filter with test="A" or test="B"')
     dim, rng = require_dim(dim), as_generator(rng)
     network, tested = backbone.network, backbone.is_tested
-    require_memory(N_PARTICLES * (12 * len(network.edges) + 50 * (dim + 3) * network.n), "the mixture")
 
     is_clustered = backbone.network_zscore[backbone.test] > _LEAST_ZSCORE
     # A strict level, or too few surrogates for one, would leave too little to embed.
     start = backbone.values["pvalue"] <= max(_FIRST_LEVEL, 1 / (1 + backbone.n_surrogates))
     probability = (start & is_clustered).astype(float)
     with threads(n_jobs) as run, progress_bar(_ROUNDS + 1, "mixture", "round", progress) as bar:
+        signal = probability > 0.5
+        embedding = _embed_members(backbone, signal, dim, rng, n_jobs)
         for sweeps in [_SWEEPS] * (_ROUNDS - 1) + [_LAST_SWEEPS]:
-            if not (probability > 0.5).any():
+            if embedding is None:
                 break
-            embedding = _embed_members(backbone, probability > 0.5, dim, rng, n_jobs)
             evidence = _evidence(network, tested, embedding, probability, sweeps, rng, run)
             is_found = _fit_share(evidence)[1] > _LEAST_GAIN
             probability[tested] = _probabilities(evidence, network.degree[tested]) * is_found
+            if not np.array_equal(signal, probability > 0.5):
+                signal = probability > 0.5
+                embedding = _embed_members(backbone, signal, dim, rng, n_jobs)
             bar.update()
-        signal = probability > 0.5
-        final = _embed_members(backbone, signal, dim, rng, n_jobs) if signal.any() else None
     values = {"probability": np.where(tested, probability, np.nan), "signal": signal, "noise": tested & ~signal}
-    return Mixture(network, values, backbone.test, float(probability[tested].mean()) if signal.any() else 0.0, final)
+    return Mixture(
+        network, values, backbone.test, float(probability[tested].mean()) if signal.any() else 0.0, embedding
+    )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gt_backbone.geometry.sphere import random_positions
-from gt_backbone.graphs.kernels import kernel
+from gt_backbone.runtime.kernels import kernel
 
 
 @kernel(fastmath=True)

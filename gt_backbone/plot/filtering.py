@@ -67,7 +67,7 @@ def backbone(result: Backbone, *, ax: Any = None) -> Any:
     """
     require_result(result, Backbone)
     sides, axes = _side_panels(result, ax)
-    thresholds = {level: result.at(1 - level / 100).values["threshold"] for level in _NULL_LINES}
+    thresholds = {level: result.at(1 - level / 100, None).values["threshold"] for level in _NULL_LINES}
     clustering = result.values["clustering"]
     for side, panel in zip(sides, axes, strict=True):
         points, lines = _against_degree(panel, result, side, clustering), []

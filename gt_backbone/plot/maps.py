@@ -14,11 +14,11 @@ from matplotlib.colors import LogNorm, Normalize, to_rgba_array
 from gt_backbone.embedding.result import Embedding
 from gt_backbone.evaluate.inputs import require_result
 from gt_backbone.graphs.align import align_labels
-from gt_backbone.graphs.limits import require_choice
-from gt_backbone.graphs.links import as_names
+from gt_backbone.graphs.names import as_names
 from gt_backbone.graphs.network import Network
 from gt_backbone.plot import canvas
 from gt_backbone.plot.projections import Atlas, Disc, Globe
+from gt_backbone.runtime.checks import require_choice
 
 _MAX_EDGES = 20_000
 _MISSING, _OTHER = "#c4c4c4", "#707070"
@@ -38,7 +38,7 @@ def _by_category(labels: np.ndarray) -> tuple[np.ndarray, list[canvas.Entry]]:
     return colours[codes], [(canvas.dot(colour), name) for colour, name in named]
 
 
-def _colours(network: Network, color: Any, categorical: bool | None) -> tuple[np.ndarray, Any]:
+def _colours(network: Network, color: Any, categorical: bool | None, side: str | None) -> tuple[np.ndarray, Any]:
     """RGBA for each vertex, and its key: a legend's entries, a colour bar's scale, or None."""
     if color is None and network.side is None:
         return to_rgba_array([canvas.BLUE]).repeat(network.n, axis=0), None
@@ -53,7 +53,7 @@ def _colours(network: Network, color: Any, categorical: bool | None) -> tuple[np
         if rgb.shape[1] not in (3, 4) or not ((rgb >= 0) & (rgb <= 1)).all():
             raise ValueError("color: vectors must be RGB or RGBA, with components from 0 to 1")
         return to_rgba_array(rgb), None
-    labels = align_labels(network, color)
+    labels = align_labels(network, color, side)
     kind = pd.api.types.infer_dtype(labels)
     is_numeric = kind in ("integer", "floating", "mixed-integer-float")
     if categorical is None:
@@ -86,6 +86,7 @@ def embedding(
     *,
     color: Any = None,
     categorical: bool | None = None,
+    side: str | None = None,
     edges: bool = False,
     projection: str = "map",
     legend: bool = True,
@@ -103,6 +104,8 @@ def embedding(
     categorical : bool, optional
         Whether ``color`` gets a legend of its 18 commonest values, or a colour bar. By default text, bools and up to
         18 distinct integers get a legend.
+    side : str, optional
+        In a two-mode network, the side that ``color`` is for. Needed only if it could be either side's.
     edges : bool
         Draw links along geodesics; a random 20,000 if there are more.
     projection : {"map", "globe"}
@@ -120,7 +123,7 @@ def embedding(
     if result.dim == 1 and projection == "globe":
         raise ValueError("a globe needs dim of 2 or more: this map is a disc")
     network, pos, kappa = result.network, result.values["pos"], result.values["kappa"]
-    colours, key = _colours(network, color, categorical)
+    colours, key = _colours(network, color, categorical, side)
     page = Disc(pos, result.values["radius"]) if result.dim == 1 else {"map": Atlas, "globe": Globe}[projection](pos)
     has_key = legend and key is not None
     (panel,) = canvas.panels(ax, 1, (page.size[0] + 1.4 * has_key, page.size[1]))

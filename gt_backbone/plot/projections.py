@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gt_backbone.embedding.coordinates import hammer, hyperbolic_distance, on_page, on_two_sphere
+from gt_backbone.geometry.hyperbolic import hammer, hyperbolic_distance, on_page, on_two_sphere
 from gt_backbone.geometry.sphere import angle_between
 
 _ALONG = np.linspace(0, 1, 33)[:, None]

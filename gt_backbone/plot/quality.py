@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 
 from gt_backbone.embedding.result import Embedding
 from gt_backbone.evaluate.inputs import require_result
-from gt_backbone.evaluate.surrogates import Validation
+from gt_backbone.evaluate.model_check import Validation
 from gt_backbone.plot import canvas
 from gt_backbone.plot.canvas import BLUE, GREY, LITERAL, ORANGE
 

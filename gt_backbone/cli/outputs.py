@@ -1,0 +1,65 @@
+"""What the commands write."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gt_backbone.io.files.cells import FORMULA_START
+from gt_backbone.io.files.text import suffix_of
+from gt_backbone.io.output import atomic_path, require_output
+
+TABLES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
+FIGURES = (".png", ".pdf", ".svg")
+
+_INPUTS = ("file", "features", "labels", "init", "embedding")
+
+
+def require_outputs(args: Namespace, suffixes: Sequence[str], **others: Sequence[str]) -> None:
+    """Check ``-o``, and the other options that name an output, before the work starts."""
+    inputs = [path for name in _INPUTS if (path := getattr(args, name, None))]
+    outputs = [(path, suffixes) for path in args.output]
+    outputs += [(path, others[name]) for name in others if isinstance(path := getattr(args, name), str)]
+    for path, allowed in outputs:
+        require_output(path, allowed, inputs)
+    if len({Path(path).resolve() for path, _ in outputs}) < len(outputs):
+        raise ValueError("two outputs have the same path")
+
+
+def is_table(path: str) -> bool:
+    return path.lower().endswith(TABLES)
+
+
+def spreadsheet_safe(frame: pd.DataFrame) -> pd.DataFrame:
+    """The table with an apostrophe before text that a spreadsheet would run as a formula."""
+    safe = frame.copy()
+    for label, column in frame.items():
+        if not pd.api.types.is_numeric_dtype(column):
+            codes, distinct = pd.factorize(column, use_na_sentinel=False)
+            escaped = [f"'{x}" if isinstance(x, str) and FORMULA_START.match(x) else x for x in distinct]
+            safe[label] = np.array(escaped, dtype=object)[codes]
+    return safe
+
+
+def write_table(frame: pd.DataFrame, path: str) -> None:
+    separator = "\t" if suffix_of(Path(path)) == ".tsv" else ","
+    with atomic_path(path) as temporary:
+        spreadsheet_safe(frame).to_csv(temporary, sep=separator, index=False)
+
+
+def write_figure(name: str, result: Any, path: str, **options: Any) -> None:
+    """Draw the result with the function of `gt_backbone.plot` that has this name."""
+    import matplotlib
+
+    matplotlib.use("agg")  # no window, even where there is a display
+    from matplotlib import pyplot
+
+    from gt_backbone import plot
+
+    getattr(plot, name)(result, **options)
+    with atomic_path(path) as temporary:
+        pyplot.savefig(temporary, dpi=200, bbox_inches="tight")
+    pyplot.close()

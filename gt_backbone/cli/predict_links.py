@@ -1,0 +1,50 @@
+"""``gt-backbone predict-links``."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+import gt_backbone as gb
+from gt_backbone.cli import outputs
+from gt_backbone.cli.embed import FIT_OPTIONS, find_embedding, read_embedded_network
+from gt_backbone.cli.running import given, report
+from gt_backbone.graphs.identity import locate_sources
+from gt_backbone.graphs.reading import read_network
+from gt_backbone.io.files.native import GRAPH_SUFFIXES
+from gt_backbone.io.files.text import suffix_of
+from gt_backbone.runtime.checks import require_count
+
+
+def _names_a_property(args: Namespace) -> bool:
+    """``--side`` is the sources' side, unless a graph file has a vertex property of that name to tell the sides."""
+    is_graph_file = args.file is not None and suffix_of(Path(args.file)) in GRAPH_SUFFIXES
+    return is_graph_file and args.side in gb.load_unipartite(args.file).vp
+
+
+def run(args: Namespace) -> None:
+    outputs.require_outputs(args, outputs.TABLES)
+    require_count("n", args.n)
+    sources = given(args, "source")
+    if args.side is not None and not _names_a_property(args):
+        sources["side"], args.side = args.side, None
+        args.two_mode = True
+    g = read_embedded_network(args)
+    locate_sources(read_network(g), args.source, "name", sources.get("side"))  # a misspelt name fails before the fit
+    wants_fit = bool(given(args, *FIT_OPTIONS, "features", "init"))
+    is_fitted = False
+    if args.embedding:
+        if wants_fit:
+            raise ValueError("--embedding uses a map as it is; to refine one, give it as --init")
+        embedding = gb.Embedding.from_mercator(args.embedding, g)
+    elif gb.Embedding.is_stored_in(g) and not wants_fit:
+        embedding = gb.Embedding.from_graph(g)
+    else:
+        embedding, is_fitted = find_embedding(g, args, calibrate=False).densified(**given(args, "n_jobs")), True
+    # Without -o, standard output holds the table alone, for a pipe.
+    report(embedding, args, is_random=is_fitted, to_stderr=not args.output)
+
+    links = embedding.predict_links(args.n, **sources)
+    for path in args.output:
+        outputs.write_table(links, path)
+    if not args.output:
+        outputs.spreadsheet_safe(links).to_csv(sys.stdout, index=False)

@@ -1,0 +1,35 @@
+"""Links as an array, and as the graph or matrix that a library wants."""
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from graph_tool import Graph
+
+
+def build_graph(n: int, edges: np.ndarray, *, directed: bool = False) -> Graph:
+    """A graph of ``n`` vertices with the given links."""
+    g = Graph(directed=directed)
+    if n:
+        g.add_vertex(int(n))
+    if len(edges):
+        g.add_edge_list(np.ascontiguousarray(edges, dtype=np.int64))
+    return g
+
+
+def adjacency_matrix(edges: np.ndarray, n: int) -> sp.csr_array:
+    """The symmetric matrix of simple links, with sorted rows and 32-bit indices."""
+    ends = edges.astype(np.int32, copy=False)
+    pairs = np.r_[ends[:, 0], ends[:, 1]], np.r_[ends[:, 1], ends[:, 0]]
+    matrix = sp.csr_array((np.ones(2 * len(edges), np.float32), pairs), shape=(n, n))
+    matrix.sort_indices()
+    return matrix
+
+
+def pair_keys(pairs: np.ndarray, n: int) -> np.ndarray:
+    """One integer for each unordered pair of vertices below ``n``."""
+    first, second = pairs[:, 0].astype(np.int64), pairs[:, 1].astype(np.int64)
+    return np.minimum(first, second) * n + np.maximum(first, second)
+
+
+def is_among(pairs: np.ndarray, others: np.ndarray, n: int) -> np.ndarray:
+    return pd.Index(pair_keys(pairs, n)).isin(pair_keys(others, n))

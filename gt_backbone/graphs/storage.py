@@ -1,0 +1,95 @@
+"""A result's stored form: internal property maps of plain types, and a JSON record.
+
+Format 1 had vector maps, which networkx cannot read from GraphML, and no ``digest`` or ``other_links``.
+"""
+
+import hashlib
+import json
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from graph_tool import Graph, GraphView
+
+from gt_backbone.graphs.arrays import is_among
+from gt_backbone.graphs.maps import component_names, new_map, set_side_names, side_names_of, unfiltered
+from gt_backbone.graphs.network import Network
+from gt_backbone.graphs.reading import read_one_mode, read_two_mode
+
+FORMAT_VERSION = 2
+
+
+def _digest(network: Network) -> str:
+    return hashlib.sha256(network.edges.astype("<i4").tobytes()).hexdigest()
+
+
+def write_result(
+    g: Graph, prefix: str, kind: str, network: Network, values: dict[str, np.ndarray], settings: dict[str, Any]
+) -> None:
+    whole, indices = unfiltered(g), network.indices_in(g)
+    ends = whole.get_edges([whole.edge_index]).reshape(-1, 3)
+    links, total = indices[network.edges], whole.num_vertices()
+    if (indices < 0).any() or not is_among(links, ends, total).all():
+        raise ValueError("cannot store the result in a graph that lacks its vertices or links, as after removing some")
+    if (np.diff(indices) < 0).any():
+        raise ValueError("cannot store the result in a graph that has its vertices in another order")
+
+    maps = {**values, "included": np.ones(network.n, bool)}
+    if network.side is not None:
+        maps["side"] = network.side
+    for name, array in ((f"{prefix}_{name}", array) for name, array in maps.items()):
+        if array.ndim == 1:
+            g.vp[name] = new_map(g, indices, array)
+            continue
+        for earlier in {name, *component_names(g.vp, name)} & set(g.vp.keys()):
+            del g.vp[earlier]
+        for axis, column in enumerate(array.T):
+            g.vp[f"{name}_{axis}"] = new_map(g, indices, column)
+    included = g.new_ep("bool")
+    included.a[ends[:, 2]] = is_among(ends, links, total)
+    g.ep[f"{prefix}_included"] = included
+    if "side_names" in g.gp:
+        set_side_names(g, side_names_of(g), as_components=True)
+    record = {
+        "format": FORMAT_VERSION,
+        "kind": kind,
+        "size": [network.n, len(network.edges)],
+        "digest": _digest(network),
+        "other_links": _other_links(whole, included),
+        "two_mode": network.side is not None,
+        "notes": network.notes,
+        "maps": list(values),
+        "settings": settings,
+    }
+    g.gp[f"{prefix}_settings"] = g.new_gp("string", json.dumps(record))
+
+
+def _other_links(whole: Graph, included: Any) -> int:
+    return int(whole.num_edges() - np.count_nonzero(whole.own_property(included).fa))
+
+
+def read_result(g: Graph, prefix: str, kind: str) -> tuple[Network, dict[str, np.ndarray], dict[str, Any]]:
+    record = json.loads(g.gp[f"{prefix}_settings"]) if f"{prefix}_settings" in g.gp else {}
+    if record.get("kind") != kind:
+        raise ValueError(f"the graph holds no stored {kind} under the prefix {prefix!r}")
+    if record["format"] > FORMAT_VERSION:
+        raise ValueError(f"the {kind} is stored in format {record['format']}: upgrade gt_backbone")
+
+    view = GraphView(g, skip_vfilt=True, skip_efilt=True)
+    vertices, edges = view.vp[f"{prefix}_included"], view.ep[f"{prefix}_included"]
+    others = _other_links(view, edges)
+    if vertices.fa.all() and not others:
+        is_whole = (g.num_vertices(), g.num_edges()) == (view.num_vertices(), view.num_edges())
+        view = g if is_whole else view
+    else:
+        view = GraphView(view, vfilt=vertices.copy(), efilt=edges.copy())
+    network = read_two_mode(view, f"{prefix}_side") if record["two_mode"] else read_one_mode(view)
+    if [network.n, len(network.edges)] != record["size"] or record.get("digest") not in (None, _digest(network)):
+        raise ValueError(
+            f"vertices or links were removed or changed after the {kind} was stored, so it describes another network"
+        )
+    notes = tuple(record["notes"])
+    if (added := others - record.get("other_links", others)) > 0:
+        notes += (f"links added since it was stored are left out ({added:,})",)
+    values = {name: network.read(f"{prefix}_{name}", name) for name in record["maps"]}
+    return replace(network, notes=notes), values, record["settings"]

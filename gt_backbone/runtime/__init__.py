@@ -1,0 +1,1 @@
+"""What every job needs: compiled kernels, seeds, workers, progress, limits and argument checks."""

@@ -1,0 +1,51 @@
+"""How kernels are compiled and cached, so that a seed gives one result whatever the cache holds."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+
+_njit: Any = numba.njit
+_ROOT = Path(__file__).parents[2]
+_IMPORT = re.compile(rb"^from (gt_backbone\.[\w.]+) import", re.MULTILINE)
+# Left unset, fastmath is taken from whichever caller happens to be compiled first.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True}
+
+
+@cache
+def _source_digest(module: str) -> str:
+    """Of a module and all of ours that it imports, since their functions and constants are compiled into it."""
+    source = _ROOT.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
+    imported = "".join(_source_digest(name.decode()) for name in _IMPORT.findall(source))
+    return hashlib.sha256(source + imported.encode()).hexdigest()[:16]
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile a function that Python calls, on first use, cached on disk.
+
+    Kernels are serial and release the GIL. Python threads run them side by side, which needs none of
+    numba's threading layers: each of those breaks under fork or under calls from two threads.
+    """
+    if function is None:
+        return lambda late: kernel(late, **options)
+    options = _OPTIONS | {"nogil": True} | options
+    try:
+        # numba names the cache after the function, and watches only the function's own file.
+        function.__qualname__ += f"_{_source_digest(function.__module__)}"
+        return _njit(cache=True, **options)(function)
+    except (RuntimeError, OSError):  # nowhere to write, or no source to tell stale code by
+        return _njit(**options)(function)
+
+
+def subroutine(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile a function that only kernels call, into each of them.
+
+    A real call would reach one copy after compiling and another, which rounds differently, after loading the cache.
+    """
+    if function is None:
+        return lambda late: subroutine(late, **options)
+    return _njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS | options)(function)
