@@ -270,3 +270,10 @@ def test_filter_with_the_mixture(run):
     mixture = gb.Mixture.from_graph(gt.load_graph("out.gt"))
     assert gb.evaluate.f_score(mixture) > 0.95
     np.testing.assert_allclose(pd.read_csv("out.csv").mixture_probability, mixture.probability.a)
+
+
+def test_predict_links_fits_the_map_that_ranks_best(run):
+    run("generate sd -n 300 --beta 2.5 --mean-degree 4 --seed 1 -o edges.csv")
+    expected = gb.embed(gb.load_unipartite("edges.csv"), calibrate=False, rng=2).densified().predict_links(20)
+    printed = pd.read_csv(io.StringIO(run("predict-links edges.csv --seed 2")))
+    np.testing.assert_allclose(printed.probability, expected.probability)

@@ -286,3 +286,18 @@ def test_features_alone_place_what_the_links_cannot():
     start = gb.embed(g, features, dim=1, init=np.random.default_rng(0).random(300) * 7, rng=0)
     for embedding in (start, gb.embed(g, features, dim=1, rng=0)):
         assert gb.evaluate.node_classification(embedding, group, rng=0).accuracy > 0.8
+
+
+def test_both_sides_have_the_same_ratio_of_kappa_to_degree():
+    e = gb.embed_bipartite(gb.generate_bipartite_sd(100, 400, mean_degree=4, rng=1), max_steps=5, rng=1)
+    first, second = np.log(e.values["kappa"] / np.maximum(e.network.degree, 1))[e.network.edges].mean(axis=0)
+    assert first == pytest.approx(second)
+
+
+def test_the_start_on_the_two_sphere_is_umaps(g, monkeypatch):
+    def northern(self, data):
+        return np.c_[np.full(len(data), 0.5), np.linspace(0, 6, len(data))]
+
+    monkeypatch.setattr("umap.UMAP.fit_transform", northern)
+    start = gb.embed(g, np.random.default_rng(0).random((600, 5)), max_steps=0, rng=0)
+    assert_allclose(start.values["pos"][:, 2], np.cos(0.5))

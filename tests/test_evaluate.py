@@ -236,3 +236,9 @@ def test_the_band_holds_95_percent_of_the_surrogates(planted):
     links = evaluate.validation(planted, n_surrogates=400, rng=1).totals.loc["links"]
     p = planted.probability(np.arange(400)[:, None], np.arange(400))
     assert links.high - links.low == pytest.approx(2 * 1.96 * np.sqrt((p * (1 - p)).sum() / 2), rel=0.12)
+
+
+def test_more_voters_outvote_wrong_labels(planted, hemisphere):
+    noisy = (hemisphere == "north") ^ (np.random.default_rng(0).random(400) < 0.25)
+    one, many = (evaluate.node_classification(planted, noisy, k=k, n_splits=20, rng=1).accuracy for k in (1, 15))
+    assert many > one + 0.05

@@ -187,3 +187,11 @@ def test_nothing_to_predict(g):
         link_prediction(Graph([(i, i + 1) for i in range(30)]), rng=1)
     with pytest.raises(ValueError, match="scheme='complete'"):
         link_prediction(gb.Embedding.from_coordinates(g), scheme="held-out")
+
+
+def test_held_out_links_are_ranked_by_a_densified_map(g, monkeypatch):
+    seen = []
+    monkeypatch.setattr(prediction, "likeliest", lambda maps, train, n: seen.append((maps, train)) or train.edges)
+    link_prediction(g, n_embeddings=1, rng=1)
+    (((one,), train),) = seen
+    assert one.probability(*np.triu_indices(train.n, 1)).sum() == pytest.approx(2 * len(train.edges), rel=0.1)

@@ -11,6 +11,7 @@ import gt_backbone as gb
 from gt_backbone.geometry.meanfield import uniform_law
 from gt_backbone.geometry.model import link_probability
 from gt_backbone.geometry.sphere import angle_between, random_positions
+from gt_backbone.mixture import fit
 from gt_backbone.mixture.particles import scatter
 
 QUICK = {"n_surrogates": 100, "sampler": "numba", "rng": 0}
@@ -109,10 +110,9 @@ def test_both_sides_at_once_are_refused():
         fitted(gb.datasets.southern_women(), test="both")
 
 
-def test_vertices_with_little_evidence_follow_the_prior():
-    def doubtful(n_geometric):
-        g = gb.generate_mixture(400, n_geometric, 600 - n_geometric, beta=3, mean_degree=6, rng=0)
-        table = fitted(g)[1].to_frame().assign(truth=g.vp.geometric.a).query("degree <= 3").dropna()
-        return table.probability.mean() - table.truth.mean()
-
-    assert abs(doubtful(540)) < 0.05 and abs(doubtful(240)) < 0.08
+def test_the_prior_follows_the_degree():
+    """Only small vertices are geometric here, so the tenth that has no evidence must follow its degree."""
+    degree = np.repeat([3, 30], 200)
+    is_blank = np.arange(400) % 10 == 0
+    probability = fit._probabilities(np.where(degree == 3, 9.0, -9.0) * ~is_blank, degree)
+    assert probability[is_blank & (degree == 3)].min() > 0.9 and probability[is_blank & (degree == 30)].max() < 0.1

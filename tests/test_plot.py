@@ -165,3 +165,9 @@ def test_history_precision_and_accuracy(planted):
     ax.figure.canvas.draw()
     assert [text.get_text() for text in ax.texts] == ["0.25", "0.50", "1.00"]
     assert [text.get_text() for text in ax.get_xticklabels()] == AWKWARD
+
+
+def test_the_percentiles_ignore_the_correction():
+    strict = gb.geometric_backbone(gb.datasets.languages(), correction="bonferroni", n_surrogates=30, rng=1)
+    for first, second in zip(*(gb.plot.backbone(one).lines for one in (strict, strict.at(0.05, None))), strict=True):
+        np.testing.assert_array_equal(first.get_ydata(), second.get_ydata())

@@ -79,3 +79,10 @@ def test_a_search_over_alpha_samples_once_a_fold(data, tmp_path, monkeypatch):
     search = GridSearchCV(pipeline, {"backboneselector__alpha": [0.05, 0.1, 0.3]}, cv=2, refit=False).fit(*data)
     assert len(calls) == 2
     assert search.best_score_ > 0.9
+
+
+def test_columns_at_the_smallest_pvalue_are_ranked_by_zscore():
+    X = gb.incidence_frame(gb.generate_bipartite_sd(200, 200, beta=6, rng=1))
+    selector = gb.BackboneSelector(None, max_features=1, n_surrogates=5, sampler="numba", random_state=0).fit(X)
+    best = selector.scores_[selector.pvalues_ == np.nanmin(selector.pvalues_)]
+    assert len(best) > 1 and selector.scores_[selector.get_support()] == best.max()
