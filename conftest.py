@@ -26,3 +26,13 @@ def data_dir():
     if not path.is_dir():
         pytest.skip("the public networks are absent: set GT_BACKBONE_DATA to their folder")
     return path
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(content, name="network.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write

@@ -9,6 +9,7 @@ dependencies:
   - graph-tool-base>=2.98
   - cairomm-1.16
   - pycairo
+  - pyarrow
   - babel
   - joblib>=1.4
   - lazy-loader

@@ -30,6 +30,7 @@ requirements:
     - graph-tool-base >=2.68
     - cairomm-1.16
     - pycairo
+    - pyarrow
     - babel
     - joblib >=1.4
     - lazy-loader

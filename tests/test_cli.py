@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import graph_tool as gt
@@ -84,7 +85,9 @@ def test_formulas_stay_text_and_are_read_back(run):
         ("rose,bee\nlily,moth\n", "--no-header"),
         ("plant,insect,n\na,x,1\na,y,0\n", "--weight n"),
         ("plant,insect,n\na,x,1\na,y,0\n", "--no-weight"),
-        ("a,x,p\na,y\n", "--columns 0 1"),
+        ("site,plant,insect\nN,a,x\nS,a,y\n", "--columns plant insect"),
+        ("a,x,p\na,y\n", "--layout lists"),
+        (",x,y,why\na,1,0,wet\nb,0,1,dry\n", "--ignore why"),
         ("Bogen,x,y\na,7,1\nb,8,1\n", "--layout matrix"),
         (",x,y\na,1,NA\nb,,1\n", "--na-as-zero"),
         (",x,total\na,1,0\nb,0,1\n", "--no-totals"),
@@ -238,7 +241,11 @@ def test_help_imports_nothing_heavy(command):
 
 def test_ctrl_c_stops_the_command_and_its_workers(tmp_path):
     line = "filter --example languages --n-surrogates 1000000 --n-jobs 2 -o out.csv"
-    with psutil.Popen([*COMMAND, *line.split()], cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+    # A shell's background job, which may be running these tests, ignores Ctrl-C and hands that down.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with psutil.Popen(
+        [*COMMAND, *line.split()], cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=listen
+    ) as process:
         try:
             while process.poll() is None and not any(is_at_work(child) for child in process.children()):
                 time.sleep(0.1)

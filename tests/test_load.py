@@ -12,6 +12,7 @@ import scipy.io
 import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
+from reading import links, pairs
 
 import gt_backbone as gb
 
@@ -23,25 +24,6 @@ LINKS = {
     ("Salix", "Apis"): 2.5,
     ("Thymus", "Bombus"): 1200,
 }
-
-
-def links(g):
-    weights = g.ep.get("weight")
-    return {(g.vp.name[e.source()], g.vp.name[e.target()]): weights[e] if weights else 1 for e in g.edges()}
-
-
-def pairs(text):
-    return {tuple(pair.split("-")): 1 for pair in text.split()}
-
-
-@pytest.fixture
-def save(tmp_path):
-    def write(content, name="network.csv"):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return write
 
 
 def each_line(change):
@@ -58,6 +40,8 @@ VARIANTS = {
     "no last line end": str.rstrip,
     "stray spaces": lambda text: text.replace(",", " , "),
     "no-break spaces": lambda text: text.replace(" ", "\xa0"),
+    "full-width letters": lambda text: text.replace("Apis", "\uff21pis", 1),
+    "long cells": lambda text: text.replace("Salix", "Salix" + "\xa0" * 20),
     "split accents": lambda text: text.replace("É", "E\u0301"),
     "quotes": each_line(lambda line: ",".join(f'"{cell}"' for cell in line.split(","))),
     "quotes and spaces": each_line(lambda line: " ".join(f'"{cell}"' for cell in line.split(","))),
@@ -98,7 +82,8 @@ def test_gzip_in_capitals(save):
         ("0,1\nann,bob\ncy,dee\n", "ann-bob cy-dee"),
         ("0,1\n2,3\n", "0-1 2-3"),
         ("rose,bee\nlily,bee\n", "rose-bee lily-bee"),
-        ("plant,bee\nlily,bee\n", "plant-bee lily-bee"),
+        ("id,source,target\n1,5,6\n2,5,7\n", "5-6 5-7"),
+        ("person,club\nann,golf\nbob,chess\n", "ann-golf bob-chess"),
         ("plant,insect\na,x\nplant,insect\nb,y\n", "a-x b-y"),
         ("NA,null\n007,1e3\n7,1000\nNA,nan\n", "NA-null 007-1e3 7-1000 NA-nan"),
         (",source,target\n0,5,7\n1,5,8\n", "5-7 5-8"),
@@ -138,7 +123,12 @@ def test_read_without_options(save, text, expected):
         ("plant,insect,n\na,x,1\na,y,NA\n", {"na_as_zero": True}, "a-x"),
         ("plant,insect,n\na,x,1\na,y,-1\n", {"min_weight": 0}, "a-x"),
         ("year,plant,insect\n2020,a,x\n2020,a,y\n", {"columns": ["Plant", 2]}, "a-x a-y"),
-        ("id,source,target\n1,5,6\n2,5,7\n", {"columns": [1, 2], "weight": False}, "5-6 5-7"),
+        ("id,user,item\n1,5,6\n2,5,7\n", {"columns": [1, 2]}, "5-6 5-7"),
+        ("plant,bee\nlily,bee\n", {"header": False}, "plant-bee lily-bee"),
+        ("teacher,pupil\nAnn,pupil\nBob,Cy\n", {"header": True}, "Ann-pupil Bob-Cy"),
+        ("Exported,May\nplant,insect\na,x\n", {"skip": 1}, "a-x"),
+        ("0,1,2\n5,6,1\n5,7,1\n", {"header": True}, "5-6 5-7"),
+        ('plant,insect,n\na,x,"1,000"\n', {"decimal": ","}, "a-x"),
         ("plant,insect\na,x\nTotal,1\n", {"totals": True}, "a-x"),
         ("a,x\n#b,x\n", {"comments": False}, "a-x #b-x"),
         ("a,x\n#b,x\nc,x\n", {"comments": True}, "a-x c-x"),
@@ -183,7 +173,10 @@ MARKET = "%%MatrixMarket matrix coordinate pattern general\n"
         ('"" x y\na 1 0\nb 1\n', "line 3.*shorter"),
         (",x,y\na,1,#REF!\nb,0,1\n", "line 2: column 'y' holds '#REF!'"),
         ('{"nodes": [1, 2],\n"links": [1, 2]}', "JSON"),
-        ('*Vertices 2 1\n1 "a"\n2 "b"\n*Edges\n1 2\n', "Pajek.*networkx"),
+        ("*Vertices 2\n*Edges\n1 2\n", "declares a one-mode"),
+        ("*Vertices 2 1\n*Edges\n1 3\n", "vertex 3 is not among"),
+        ("*Vertices 3 1\n*Edges\n2 3\n", "not bipartite"),
+        ("*Vertices 2 1\n*Edges\n1 2\n" * 2, "holds 2"),
         (MARKET + "1000000000 5 1\n1 1\n", "limit"),
         (MARKET + "5 5 100000\n1 1\n", "too short"),
         (MARKET + "5 5 3\n1 1\n", "(?i)truncated"),
@@ -328,8 +321,12 @@ def test_features_that_are_words_are_refused(save):
 
 
 def test_labels(save):
-    assert gb.load_labels(save("0\t4\n1\t5\n")).to_dict() == {"0": "4", "1": "5"}
+    assert gb.load_labels(save("0\t4\n1\t5\n")).to_dict() == {"0": 4, "1": 5}
+    assert gb.load_labels(save("id,mass\na,1.5\nb,NA\nc,\n")).fillna(0).tolist() == [1.5, 0, 0]
+    assert gb.load_labels(save("id,code\na,01\nb,2\n")).tolist() == ["01", "2"]
     table = save("name,age,club\nann,31,red\nbob,40,\n")
+    with pytest.raises(ValueError, match=r"'age' \('31'\).*columns="):
+        gb.load_labels(table)
     assert gb.load_labels(table, columns=["name", "club"]).to_dict() == {"ann": "red", "bob": None}
     with pytest.raises(ValueError, match="more than one label for 'a'"):
         gb.load_labels(save("a,x\nb,x\na,y\n"))

@@ -34,7 +34,9 @@ def test_attributed_networks(data_dir, name):
     assert named_edges(network.graph) == lines(edges)
     rows, columns = align_features(network, table).nonzero()
     assert set(zip(network.names[rows], table.columns[columns], strict=True)) == lines(features)
-    assert set(zip(network.names, align_labels(network, gb.load_labels(labels)), strict=True)) == lines(labels)
+    assert set(zip(network.names, align_labels(network, gb.load_labels(labels).astype(str)), strict=True)) == lines(
+        labels
+    )
 
 
 @pytest.mark.parametrize(
@@ -43,6 +45,7 @@ def test_attributed_networks(data_dir, name):
         ("M_PL_006.csv", (17, 61), 146),
         ("M_PL_062.csv", (456, 1044), 15_255),
         ("out.unicodelang", (254, 614), 1256),
+        ("Davis.paj", (18, 14), 89),
         ("divorce.mtx", (50, 9), 225),
     ],
 )
@@ -51,6 +54,18 @@ def test_files_as_published(data_dir, name, shape, n_links):
     assert (gb.incidence_frame(g).shape, g.num_edges()) == (shape, n_links)
 
 
-def test_pajek_is_named(data_dir):
-    with pytest.raises(ValueError, match="Pajek"):
-        gb.load_bipartite(data_dir / "as-published" / "Davis.paj")
+def test_a_survey_by_site(data_dir):
+    path = data_dir / "counts" / "canary_sites.csv"
+    with pytest.raises(ValueError, match=r"columns=\('node_from', 'node_to'\)"):
+        gb.load_bipartite(path)
+    pooled, apart = (gb.load_bipartite(path, columns=("node_from", "node_to"), strata=s) for s in (None, "layer_from"))
+    assert (gb.incidence_frame(pooled).shape, pooled.num_edges(), len(set(apart.ep.stratum))) == ((39, 249), 627, 14)
+    assert gb.incidence_frame(apart).equals(gb.incidence_frame(pooled))
+
+
+def test_a_row_of_abundances(data_dir):
+    path = data_dir / "counts" / "M_PL_069_02.csv"
+    with pytest.raises(ValueError, match="totals=True"):
+        gb.load_bipartite(path)
+    g = gb.load_bipartite(path, totals=True)
+    assert (gb.incidence_frame(g).shape, g.num_edges()) == ((10, 4), 16)

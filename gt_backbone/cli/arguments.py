@@ -180,12 +180,20 @@ def _add_reading(parser: argparse.ArgumentParser, prefix: str = "", side: str = 
         help=argparse.SUPPRESS if prefix else "every row is a link",
     )
     add("min-weight", "leave out lighter links", type=float, metavar="X")
+    add("strata", "a column of sites or years, whose links stay apart", metavar="COLUMN")
     add("header", "whether the first row names the columns", action=_YES_OR_NO)
     add("row-names", "whether the first column of a matrix names the rows", action=_YES_OR_NO)
-    add("layout", "a link in each row, or side A in rows and side B in columns", choices=("edges", "matrix"))
+    add(
+        "layout",
+        "each row is a link, a matrix's row, or a vertex and its neighbours",
+        choices=("edges", "matrix", "lists"),
+    )
+    add("skip", "the number of lines above the table", type=int, metavar="N")
+    add("ignore", "a column to leave out; repeatable", action="append", metavar="COLUMN")
     add("sheet", "a workbook's sheet, by name or position from 0")
     add("encoding", "such as cp1252 or utf-16 (default utf-8)")
-    add("separator", "one character, tab or space")
+    add("separator", "one character, tab, space, 'first space' or 'last space'")
+    add("decimal", "the decimal mark", choices=(".", ","), metavar="MARK")
     add("comments", "whether lines that start with # or %% are comments", action=_YES_OR_NO)
     add("totals", "whether to leave out what looks like totals", action=_YES_OR_NO)
     add("na-as-zero", "a count of NA is no link", action="store_true", default=None)

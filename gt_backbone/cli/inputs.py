@@ -9,7 +9,7 @@ from graph_tool import Graph
 
 import gt_backbone as gb
 from gt_backbone.cli.running import as_flags, given
-from gt_backbone.io.files.options import Options
+from gt_backbone.io.options import Options
 
 _READING = [field.name for field in fields(Options)]
 # With a prefix, --side says whose labels they are.

@@ -1,5 +1,6 @@
 """``gt-backbone predict-links``."""
 
+import io
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -47,4 +48,6 @@ def run(args: Namespace) -> None:
     for path in args.output:
         outputs.write_table(links, path)
     if not args.output:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # as in our files, whatever the locale
         outputs.spreadsheet_safe(links).to_csv(sys.stdout, index=False)

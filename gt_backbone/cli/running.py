@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Any
 
 # A keyword as the library's messages write it: "header=True", "layout='edges'", "columns=(0, 1)", "sheet=".
-_KEYWORD = re.compile(r"(?<![\w'\"])([a-z_]+)=(True|False|'[^']*'|\(0, 1\)|\d*)")
+_KEYWORD = re.compile(r"(?<![\w'\"])([a-z_]+)=(True|False|'[^']*'|\((?:'[^']*'|[\d, ])*\)|\d*)")
 
 
 def run_command(args: Namespace) -> int:
@@ -53,7 +53,7 @@ def as_flags(message: str, args: Namespace, prefix: str = "") -> str:
         name = name.replace("_", "-")
         if value in ("True", "False"):
             return f"--{name}" if value == "True" else f"--no-{name}"
-        words = ["0", "1"] if value == "(0, 1)" else [value.strip("'")] if value else []
+        words = [quoted or number for quoted, number in re.findall(r"'([^']*)'|(\d+)", value)]
         return shlex.join([f"--{name}", *words])
 
     return _KEYWORD.sub(flag, message)

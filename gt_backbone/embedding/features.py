@@ -140,5 +140,7 @@ def _nearest(unit: sp.csr_array, seed: int) -> tuple[np.ndarray, np.ndarray]:
         return neighbours, distances
     with config_context(working_memory=32):
         search = NearestNeighbors(n_neighbors=k - 1, metric="cosine")
-        apart, others = search.fit(unit.toarray() if unit.nnz > 0.05 * count * columns else unit).kneighbors()
+        apart, others = search.fit(
+            unit.astype(np.float32).toarray() if unit.nnz > 0.05 * count * columns else unit
+        ).kneighbors()
     return np.hstack([neighbours, others], dtype=np.int32), np.hstack([distances, apart], dtype=np.float32)

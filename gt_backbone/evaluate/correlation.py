@@ -45,7 +45,7 @@ def feature_correlation(g: Graph, features: Any) -> float:
     network = require_links(read_one_mode(g))
     if count_non_links(network) == 0:
         raise ValueError("every pair of vertices is linked, so there are no unlinked pairs to compare with")
-    unit = sp.csr_array(normalize(align_features(network, features)))
+    unit = normalize(sp.csr_array(align_features(network, features), dtype=float))
     entries = np.diff(unit.indptr)[network.edges].sum()
     blocks = np.array_split(network.edges, 1 + entries // _ENTRIES_PER_BLOCK)
     linked = np.concatenate([unit[block[:, 0]].multiply(unit[block[:, 1]]).sum(axis=1) for block in blocks])

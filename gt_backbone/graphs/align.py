@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from graph_tool import Vertex, VertexPropertyMap
 
 from gt_backbone.graphs.identity import HOLDS_INDICES, INDEX_TITLE, is_vertex_index
-from gt_backbone.graphs.matrices import as_matrix
+from gt_backbone.graphs.matrices import as_matrix, frame_of_lists
 from gt_backbone.graphs.names import ABSENT, SHARED, Directory, as_names
 from gt_backbone.graphs.network import Network
 from gt_backbone.runtime.checks import examples
@@ -19,22 +19,29 @@ _SAY_SIDE = "pass side='A' or side='B', or give their index the side's name"
 
 
 def align_features(network: Network, features: Any) -> sp.csr_array | np.ndarray:
-    """A float matrix with a row for each vertex, sparse if ``features`` is.
+    """A matrix with a row for each vertex, sparse if ``features`` is.
 
-    ``features`` is a DataFrame indexed by name, a vertex map or its name, or a matrix in vertex order.
+    ``features`` is a DataFrame or dict by name, a vertex map or its name, or a matrix in vertex order.
     A vertex that a DataFrame lacks gets a row of zeros.
     """
     if isinstance(features, str | VertexPropertyMap):
         features = network.read(features, "features").reshape(network.n, -1)
+    elif isinstance(features, Mapping) and not sp.issparse(features):
+        features = frame_of_lists(features)
     matrix = as_matrix(features)
     rows = _rows(network, features, matrix.shape[0], "features")
     found = np.flatnonzero(rows >= 0)
-    pick = sp.csr_array((np.ones(len(found)), (found, rows[found])), shape=(network.n, matrix.shape[0]))
-    aligned = pick @ (matrix.tocsr() if sp.issparse(matrix) else matrix)
-    if sp.issparse(aligned):
+    if sp.issparse(matrix):
+        pick = sp.csr_array((np.ones(len(found)), (found, rows[found])), shape=(network.n, matrix.shape[0]))
+        aligned = pick @ matrix.tocsr()
         aligned.sort_indices()
+    elif np.array_equal(rows, np.arange(len(matrix))):
+        aligned = matrix
+    else:
+        aligned = matrix[rows]
+        aligned[rows < 0] = 0
     with np.errstate(invalid="ignore"):
-        is_bad = np.isnan(aligned @ np.zeros(aligned.shape[1]))  # only NaN and infinity survive a zero
+        is_bad = np.isnan(aligned @ np.zeros(aligned.shape[1], aligned.dtype))  # only NaN and infinity survive a zero
     if is_bad.any():
         raise ValueError(f"features hold NaN or infinity, for {examples(network.names[is_bad])}")
     return aligned

@@ -10,7 +10,8 @@ from graph_tool import Graph
 from gt_backbone.graphs.maps import component_names, set_side_names, side_names_of
 from gt_backbone.graphs.names import as_names
 from gt_backbone.graphs.reading import read_one_mode, read_two_mode
-from gt_backbone.io.files.options import Options
+from gt_backbone.io.numerals import is_number
+from gt_backbone.io.options import Options
 from gt_backbone.runtime.checks import examples
 
 
@@ -73,7 +74,7 @@ def _mark_sides(g: Graph, side: str | None) -> str:
         raise ValueError(f"side={side!r} must have two values, one a side, but has {examples(kinds)}")
     if side != "side" and not np.array_equal(codes, g.vp.get("side", g.vertex_index).a):
         set_side_names(g, None)
-    if values.dtype == object:
+    if values.dtype == object and not all(map(is_number, as_names(kinds))):
         set_side_names(g, as_names(kinds).tolist())
     g.vp["side"] = g.new_vp("bool")
     g.vp["side"].fa = codes

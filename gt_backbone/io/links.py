@@ -1,12 +1,11 @@
 """Links between named rows and columns: what every input becomes on its way to a graph."""
 
+import re
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
-from graph_tool import Graph
+from graph_tool import Graph, map_property_values
 
 from gt_backbone.graphs.arrays import build_graph, pair_keys
 from gt_backbone.graphs.maps import set_side_names
@@ -35,6 +34,10 @@ class Links:
         How the source was read.
     zeros_are_links : bool
         True for KONECT, whose weights are rounded, and may be signed.
+    counts_repeats : bool
+        Whether, with no weights, a link that is repeated gets its number of entries as one.
+    strata : Categorical or None
+        Each entry's site or year. Links merge only within one.
     """
 
     ends: np.ndarray
@@ -44,6 +47,8 @@ class Links:
     side_names: tuple[str, str] | None = None
     notes: tuple[str, ...] = ()
     zeros_are_links: bool = False
+    counts_repeats: bool = False
+    strata: pd.Categorical | None = None
 
     def noting(self, *notes: str) -> "Links":
         """The same links, with notes put before their own."""
@@ -80,8 +85,8 @@ def _in_vertex_order(codes: np.ndarray, names: np.ndarray) -> tuple[np.ndarray, 
 
     Vertex i of a file with ids 0 to n - 1 is then row i of the user's feature matrix.
     """
-    if all(name.isdecimal() and len(name) < 19 for name in names):
-        order = np.argsort([int(name) for name in names], kind="stable")
+    if all(map(str.isdecimal, names)) and max(map(len, names), default=0) < 19:
+        order = np.argsort(np.fromiter(map(int, names), np.int64), kind="stable")
         codes, names = np.argsort(order)[codes], names[order]
     return codes, pd.Index(names, dtype=object)
 
@@ -105,13 +110,15 @@ def one_mode_graph(links: Links, min_weight: float | None = None) -> Graph:
     return _named_graph(links.names[0], links.ends, links)
 
 
-def as_frame(matrix: Any, index: pd.Index, columns: pd.Index) -> pd.DataFrame:
-    """A sparse matrix as a sparse DataFrame whose absent cells are 0."""
-    frame = pd.DataFrame.sparse.from_spmatrix(sp.csc_matrix(matrix), index=index, columns=columns)
-    if matrix.dtype.kind == "f":  # pandas 3 would show NaN
-        for _, column in frame.items():
-            column.array.fill_value = 0.0
-    return frame
+def _is_numbering(names: pd.Index) -> bool:
+    """As pandas and R name an axis that has no names."""
+    return any(
+        names.equals(prefix + numbered(len(names), start)) for prefix, start in (("", 0), ("", 1), ("V", 1), ("X", 1))
+    )
+
+
+def _as_in_r(name: str) -> str:
+    return re.sub(r"^(?=[\d_])", "X", re.sub(r"[^\w.]", ".", name))
 
 
 def _in_one_id_space(links: Links) -> Links:
@@ -124,6 +131,16 @@ def _in_one_id_space(links: Links) -> Links:
                 f"an adjacency matrix must be square, not {len(rows):,} x {len(columns):,}: "
                 "a two-mode network needs load_bipartite, bipartite_graph or --two-mode"
             )
+        # Where only one axis has names of its own, or R has made identifiers of them, the order tells.
+        if set(rows) != set(columns) and (
+            _is_numbering(columns) or _is_numbering(rows) or columns.equals(rows.map(_as_in_r))
+        ):
+            names = (
+                columns
+                if _is_numbering(rows) and not _is_numbering(columns) and not columns.equals(rows.map(_as_in_r))
+                else rows
+            )
+            return replace(links, names=(names, names))
         if strangers := examples(columns.difference(rows, sort=False)):
             raise ValueError(f"an adjacency matrix needs the same names on both axes; no row is {strangers}")
         return replace(
@@ -132,14 +149,15 @@ def _in_one_id_space(links: Links) -> Links:
             names=(rows, rows),
         )
     shared, distinct = pd.factorize(rows.append(columns))
-    appearances, order = pd.factorize(shared[(links.ends + np.array([0, len(rows)])).ravel()])
+    # The vertices without links, which a list can hold, come last.
+    appearances, order = pd.factorize(np.r_[shared[(links.ends + np.array([0, len(rows)])).ravel()], shared])
     codes, names = _in_vertex_order(appearances, distinct.to_numpy()[order])
-    return replace(links, ends=codes.reshape(-1, 2), names=(names, names))
+    return replace(links, ends=codes[: links.ends.size].reshape(-1, 2), names=(names, names))
 
 
 def _merged(links: Links, min_weight: float | None) -> Links:
     """Each link once, its weights summed, without zeros or those below ``min_weight``."""
-    ends, weights, notes = links.ends.astype(np.int64, copy=False), links.weights, list(links.notes)
+    weights, notes = links.weights, []
     if min_weight is not None and np.isnan(min_weight):
         raise ValueError("min_weight must be a number, not nan")
     if weights is not None and not links.zeros_are_links:
@@ -151,10 +169,15 @@ def _merged(links: Links, min_weight: float | None) -> Links:
             )
         if not links.is_matrix and not weights.all():
             notes.append(f"{np.count_nonzero(weights == 0):,} rows of weight 0 are no links")
-        ends, weights = ends[weights != 0], weights[weights != 0]
+        links = links if weights.all() else _only(links, weights != 0, *notes)
 
-    links = replace(links, ends=ends, weights=weights, notes=tuple(notes))
-    links = _without_repeats(links, ends[:, 0] * len(links.names[1]) + ends[:, 1], "sum", "repeated links merged")
+    keys = links.ends[:, 0].astype(np.int64) * len(links.names[1]) + links.ends[:, 1]
+    if links.strata is not None:
+        keys = pd.factorize(keys)[0] * len(links.strata.categories) + links.strata.codes
+    is_counted = weights is None and links.counts_repeats
+    note = "repeated links merged" + ", with their numbers of rows as weights" * is_counted
+    merged = _without_repeats(replace(links, weights=np.ones(len(keys))) if is_counted else links, keys, "sum", note)
+    links = links if len(merged.ends) == len(keys) else merged
     return links if min_weight is None else _without_light(links, min_weight)
 
 
@@ -181,18 +204,33 @@ def _without_light(links: Links, min_weight: float) -> Links:
     return _only(links, keep, f"{np.count_nonzero(~keep):,} links below weight {min_weight:g} cut")
 
 
-def _only(links: Links, keep: np.ndarray, note: str) -> Links:
-    weights = None if links.weights is None else links.weights[keep]
-    return replace(links, ends=links.ends[keep], weights=weights, notes=(*links.notes, note))
+def _only(links: Links, keep: np.ndarray, *notes: str) -> Links:
+    weights, strata = (None if column is None else column[keep] for column in (links.weights, links.strata))
+    return replace(links, ends=links.ends[keep], weights=weights, strata=strata, notes=(*links.notes, *notes))
 
 
 def _named_graph(names: pd.Index, edges: np.ndarray, links: Links) -> Graph:
     require_size(len(names), len(edges))
     g = build_graph(len(names), edges)
-    g.vp["name"] = g.new_vp("string", vals=names.tolist())
+    g.vp["name"] = g.new_vp("string")
+    map_property_values(g.vertex_index, g.vp["name"], names.tolist().__getitem__)
     if links.weights is not None:
         g.ep["weight"] = g.new_ep("double")
         g.ep["weight"].a = links.weights
+    if links.strata is not None:
+        stratum, titles = g.new_ep("int32_t"), links.strata.categories
+        stratum.a, g.ep["stratum"] = links.strata.codes, g.new_ep("string")
+        map_property_values(stratum, g.ep["stratum"], titles.__getitem__)
     if links.notes:
         g.gp["read_as"] = g.new_gp("string", " ".join(", ".join(links.notes).split()))
     return g
+
+
+def links_among(names: pd.Index, ends: np.ndarray, weights: np.ndarray | None, is_b: np.ndarray | None) -> Links:
+    """From a format that lists its vertices, so that ``ends`` index one list of names."""
+    if is_b is None:
+        return Links(ends, (names, names), weights)
+    if (inside := is_b[ends[:, 0]] == is_b[ends[:, 1]]).any():
+        raise ValueError(f"the graph is not bipartite: {examples(names[ends[inside][0]])} are linked, and on one side")
+    rank = np.where(is_b, np.cumsum(is_b), np.cumsum(~is_b)) - 1
+    return Links(rank[np.where(is_b[ends[:, :1]], ends[:, ::-1], ends)], (names[~is_b], names[is_b]), weights)

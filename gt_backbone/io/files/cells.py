@@ -9,13 +9,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gt_backbone.io.columns import SAMPLE_ROWS
+from gt_backbone.io.numerals import UNKNOWN_MARK
+from gt_backbone.io.options import Options
 from gt_backbone.runtime.limits import require_memory
-
-# The rows that are looked at to tell a separator or a layout.
-SAMPLE_ROWS = 200
 
 # Text that a spreadsheet would run. Our tables put an apostrophe before it, and reading takes that off.
 FORMULA_START = re.compile(r"'*\s*[=+\-@]")
+
+# A no-break space, and the full-width letters and digits of East Asian keyboards.
+_PLAIN = {0xA0: " "} | {code + 0xFEE0: chr(code) for code in range(128) if chr(code).isalnum()}
 
 ALL = slice(None)
 
@@ -62,6 +65,10 @@ class Cells:
         """The text of a row's filled cells."""
         return self[row][self.filled[row]]
 
+    def sample(self, column: int) -> pd.Series:
+        """A column's first cells below the first row."""
+        return pd.Series(self[1:SAMPLE_ROWS, column], dtype=object)
+
     def show(self, row: int) -> str:
         """A row as a message names it."""
         return f"line {self.lines[row]} ({' | '.join(self.row(row)[:4])[:80]!r})"
@@ -80,8 +87,8 @@ def require_cells(n_rows: int, n_columns: int) -> None:
 
 def clean_cells(raw: np.ndarray, notes: tuple[str, ...], separator: str | None = None) -> Cells:
     """Cells without stray spaces or blank rows, and with one spelling for each accent."""
-    raw_codes, distinct = pd.factorize(raw.ravel(order="F"))
-    words = np.array([*map(_cleaned, distinct), None], dtype=object)
+    raw_codes, distinct = _factorized(raw.ravel(order="F"))
+    words = np.array([*map(cleaned, distinct), None], dtype=object)
     if (words[:-1] != distinct).any():
         merged, words = pd.factorize(words)
         raw_codes, words = merged[raw_codes], np.append(words, np.array([None]))
@@ -90,8 +97,26 @@ def clean_cells(raw: np.ndarray, notes: tuple[str, ...], separator: str | None =
     return Cells(codes[rows], words, rows + 1, notes, separator)
 
 
-def _cleaned(cell: str) -> str | None:
+def _factorized(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Codes and distinct strings. Cells of 16 bytes are compared as two integers."""
+    if raw.dtype.kind != "S":
+        return pd.factorize(raw)
+    head, tail = raw.view(np.uint64).reshape(-1, 2).T
+    codes = pd.factorize(head)[0]
+    if tail.any():
+        codes = pd.factorize(pd.factorize(tail)[0] * len(raw) + codes)[0]
+    example = np.empty(codes.max() + 1, np.int64)
+    example[codes] = np.arange(len(raw))
+    return codes, np.array(b"\0".join(raw[example].tolist()).decode().split("\0"), dtype=object)
+
+
+def cleaned(cell: str) -> str | None:
     if not cell.isascii():
-        cell = unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip("\ufeff\u200b")
+        cell = unicodedata.normalize("NFC", cell).translate(_PLAIN).strip("\ufeff\u200b")
     cell = cell.strip()
     return cell[1:] if cell.startswith("'") and FORMULA_START.match(cell) else cell or None
+
+
+def decimal_mark(cells: Cells, options: Options) -> str | None:
+    """Where numbers have a decimal comma, files are not separated by commas, and programs' spaces are not used."""
+    return options.decimal or (UNKNOWN_MARK if cells.separator in (";", "\t", "|") else None)

@@ -1,131 +1,117 @@
 """Where a table starts, and whether its first row is a header or a link."""
 
 import re
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from gt_backbone.io.files.cells import ALL, SAMPLE_ROWS, Cells
+from gt_backbone.io.columns import SAMPLE_ROWS
+from gt_backbone.io.files.cells import ALL, Cells
+from gt_backbone.io.numerals import is_missing, is_number
+from gt_backbone.io.titles import declared_pair, names_vertices
 
-# Words that name what a column holds, and seldom one vertex.
-_ROLES = frozenset(
-    """
-    account actor affiliation animal article artist attribute author bacteria bank board book buyer
-    category cell character child citation cited citing city class club cluster code col column committee
-    community company compound consumer country course customer dest destination director disease disperser
-    doc document drug dst ego alter employee end entity enzyme event feature film firm flower forum frugivore
-    from gene genre genus group hashtag head herbivore higher host id idx index ingredient insect
-    institution investor island item journal key keyword label language left level location lower member
-    metabolite movie name node organisation organization origin otu page paper parasite parasitoid parent
-    participant pathway patient people person phage plant player pollinator predator prey product project
-    protein reaction receiver recipe recipient repo repository resource right row sample seller sender side
-    site song source sp species src start student subject symptom tag tail target taxa taxon team term
-    territory tgt to token topic track trait type user value vertex virus visitor woman word
-    """.split()  # noqa: SIM905
-)
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
 _MAX_TITLE_ROWS = 20
 
 
-def is_number(cell: str | None) -> bool:
-    return cell is not None and _NUMBER.fullmatch(cell.strip()) is not None
-
-
-def is_role(cell: str | None) -> bool:
-    """Whether the cell reads like "plant", "Plant species", "userId" or "node_1"."""
-    words = [word.casefold() for word in re.findall(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*", cell or "")]
-    known = [word in _ROLES or word.removesuffix("s") in _ROLES for word in words if len(word) > 1]
-    return bool(known) and all(known)
-
-
-def without_title(cells: Cells) -> Cells:
+def without_title(cells: Cells, header: bool | None) -> Cells:
     """The table alone: without the lines above it, or the blank columns around it."""
     if not len(cells.lines):
         raise ValueError("the file is empty")
-    top = cells.take(slice(_MAX_TITLE_ROWS), ALL)
-    rows = [top.row(row) for row in range(len(top.lines))]
-    is_table = [len(row) > 1 for row in rows]
-    if not any(is_table):
+    widths = cells.filled[:_MAX_TITLE_ROWS].sum(axis=1)
+    if widths.max() < 2:
         raise ValueError(
-            f"{top.show(0)} and those below have one column, but two are needed; separator= names an unusual separator"
+            f"{cells.show(0)} and those below have one column, but two are needed; separator= names an unusual one"
         )
-    start = is_table.index(True)
+    start = int(np.argmax(widths > 1))
     if start and cells.filled[0, 0] and cells.codes[0, 0] in cells.codes[start + 1 :, 0]:
         start = 0  # no title, but a row with a gap in it
-    if not all(map(is_role, rows[start][:2])):  # details of an export can have several cells too
-        start = next((row for row in range(start + 1, len(rows)) if is_table[row] and _heads_table(cells, row)), start)
+    if header is not False and not is_surely_header(cells, start):  # details of an export can have several cells too
+        later = (row for row in range(start + 1, len(widths)) if widths[row] > 1 and _is_set_apart(cells, row, widths))
+        start = next((row for row in later if is_surely_header(cells, row)), start)
     used = np.flatnonzero(cells.filled[start:].any(axis=0))
-    notes = [f"title skipped ({start} {'line' if start == 1 else 'lines'} from {rows[0][0][:30]!r})"]
+    notes = [f"title skipped ({start} {'line' if start == 1 else 'lines'} from {cells.row(0)[0][:30]!r})"]
     return cells.take(slice(start, None), slice(used[0], used[-1] + 1), *notes[: bool(start)])
 
 
-def _heads_table(cells: Cells, row: int) -> bool:
-    """Whether the row is a header, set apart from the rows above by a blank line, its width or their colons."""
-    names, below = cells.row(row), cells[row + 1 : row + SAMPLE_ROWS]
-    follows_gap = cells.lines[row] > cells.lines[row - 1] + 1
-    is_wider = len(names) > cells.filled[:row].sum(axis=1).max()
-    follows_keys = all(str(cell).endswith(":") for cell in cells[:row, 0]) and not names[0].endswith(":")
-    if not (follows_gap or is_wider or follows_keys) or set(cells[:row, 0]) & set(below[:, 0]) - {None}:
-        return False
-    is_above_numbers = not any(map(is_number, names)) and any(map(is_number, below.flat))
-    if follows_gap and (follows_keys or (is_wider and is_above_numbers)):
+def _is_set_apart(cells: Cells, row: int, widths: np.ndarray) -> bool:
+    """By a blank line, its width or their colons, from rows whose names do not come again."""
+    is_apart = cells.lines[row] > cells.lines[row - 1] + 1 or widths[row] > widths[:row].max()
+    is_apart = is_apart or all(str(cell).endswith(":") for cell in cells[:row, 0])
+    return is_apart and not set(cells[:row, 0]) & set(cells[row : row + SAMPLE_ROWS, 0]) - {None}
+
+
+def is_surely_header(cells: Cells, row: int) -> bool:
+    """Whether the row has two known titles, or only words above a column of numbers."""
+    top = cells.take(slice(row, row + SAMPLE_ROWS), ALL)
+    filled = np.flatnonzero(top.filled[0]).tolist()
+    if declared_pair(top[0]):
         return True
-    return names_columns(cells.take(slice(row, None), ALL), np.flatnonzero(cells.filled[row])[:2].tolist())
+    if all(names_vertices(top[0, i]) and not _has_digit(top[0, i]) for i in filled[:2]):
+        return True
+    return not any(map(is_number, top.row(0))) and any(_is_above_numbers(top, i) for i in filled)
 
 
-def names_columns(cells: Cells, pair: list[int]) -> bool:
-    """Whether the first row has two words for what columns hold, which are unlike anything below."""
-    return all(is_role(cells[0, i]) and not _is_like(cells, i, pair) for i in pair)
-
-
-def has_header(cells: Cells, pair: list[int], one_id_space: bool) -> bool:
-    """Whether the first row of an edge list names its columns. ``pair`` are the columns of names."""
+def has_header(cells: Cells, pair: list[int], one_id_space: bool) -> bool | None:
+    """Whether the first row of an edge list names its columns, or None if it could be either."""
     first = cells[0]
-    names = first[pair]
-    roles = [is_role(name) for name in names]
-    if all(roles) and not any(map(_has_digit, names)):
-        is_other = (cells.codes != cells.codes[0]).any(axis=1)  # joined files repeat their header
-        cells = cells.take(np.r_[True, is_other[1:]], ALL)
-    alike = [_is_like(cells, i, pair if one_id_space else [i]) for i in pair]
-    body = cells[1:SAMPLE_ROWS]
-    sample = [list(filter(None, column)) for column in body.T]
-    counts = [i for i, column in enumerate(sample) if i not in pair and column and all(map(is_number, column))]
-
-    if all(roles) and not any(alike):
+    if declared_pair(first):
         return True
-    if any(first[i] and not is_number(first[i]) for i in counts) and not any(map(is_number, names)):
-        return not all(alike) or _ask(cells)
-    if first.tolist() == list(map(str, range(len(first)))) and len(body) and not any(alike):
-        return True  # pandas numbers the columns that have no name
-    if all(alike) or any(like and not role for like, role in zip(alike, roles, strict=True)):
-        return False
-    if any(map(is_number, [*names, *first[counts]])):
-        return False
-    # Words above a column of numbered ids
-    if not any(alike) and any(
-        len(sample[i]) > 1 and all(map(_has_digit, sample[i])) and not _has_digit(first[i]) for i in pair
-    ):
-        return not {"na", "null", "nan", "none"} & {str(name).casefold() for name in names} or _ask(cells)
-    return _ask(cells)
+    if not any(map(_has_digit, first)):  # joined files repeat their header
+        cells = cells.take(np.r_[True, (cells.codes[1:] != cells.codes[0]).any(axis=1)], ALL)
+    alike = [_is_like(cells, i, pair if one_id_space else [i]) for i in pair]
+    is_titled = any(
+        names_vertices(first[i]) and not (like and _has_digit(first[i])) for i, like in zip(pair, alike, strict=True)
+    )
+    others = [i for i in range(cells.width) if i not in pair]
 
-
-def _ask(cells: Cells) -> bool:
-    raise ValueError(f"{cells.show(0)} could be a header or data: pass header=True or header=False")
+    if first.tolist() == list(map(str, range(cells.width))) and len(cells.lines) > 1:  # as pandas numbers its columns
+        if not any(alike):
+            return True
+        return None if cells.width > 2 and cells.separator in (",", None) else False
+    if not any(map(is_number, first[pair])) and any(_is_above_numbers(cells, i) for i in others):
+        return None if all(alike) else True
+    if not any(alike) and (is_titled or any(_is_above_numbers(cells, i, or_ids=True) for i in pair)):
+        return True
+    if is_titled:
+        return None
+    if not cells.filled[0, pair].all():
+        return False  # a link that lacks an end, which has its own error
+    if all(alike) or all(map(is_number, first[pair])) or any(is_number(first[i]) for i in others):
+        return False
+    lone = pair[alike.index(False)]
+    return False if any(alike) and _is_like(cells, lone, [lone], _shape) else None
 
 
 def _has_digit(cell: str | None) -> bool:
     return re.search(r"\d", cell or "") is not None
 
 
-def _pattern(cell: str | None) -> str | None:
-    """What numbered ids ("u1", "u27") or single letters have in common."""
-    if cell is None or (len(cell) == 1 and cell.isalpha()):
-        return cell and "a"
-    return "0" if is_number(cell) else re.sub(r"\d+", "0", cell)
+def _is_above_numbers(cells: Cells, column: int, or_ids: bool = False) -> bool:
+    """Whether a word stands above nothing but numbers, or above ids of one pattern such as "p1" and "p27"."""
+    word, below = cells[0, column], [cell for cell in cells.sample(column) if not is_missing(cell)]
+    if is_missing(word) or is_number(word) or not below:
+        return False
+    are_ids = or_ids and len(set(below)) > 1 and len(set(map(_pattern, below))) == 1 and _has_digit(below[0])
+    return all(map(is_number, below)) or (are_ids and not _has_digit(word))
 
 
-def _is_like(cells: Cells, column: int, others: list[int]) -> bool:
-    """Whether the first row's cell comes again in the other columns, or cells there follow its pattern."""
+def _pattern(cell: str) -> str:
+    """What numbered or lettered ids ("u1", "u27"; "Plot A", "Plot B") have in common."""
+    return "0" if is_number(cell) else re.sub(r"\b[a-zA-Z]\b", "a", re.sub(r"\d+", "0", cell))
+
+
+def _shape(cell: str) -> tuple[bool, ...]:
+    return cell[0].isupper(), cell.isupper(), _has_digit(cell), " " in cell
+
+
+def _is_like(cells: Cells, column: int, others: list[int], form: Callable[[str], Any] = _pattern) -> bool:
+    """Whether the first row's cell comes again in the other columns, or cells there have its form."""
     if not cells.filled[0, column]:
         return False
-    patterns = map(_pattern, cells[1:SAMPLE_ROWS, others].flat)
-    return _pattern(cells[0, column]) in patterns or cells.codes[0, column] in cells.codes[1:, others]
+    forms = map(form, filter(None, cells[1:SAMPLE_ROWS, others].flat))
+    return form(cells[0, column]) in forms or cells.codes[0, column] in cells.codes[1:, others]
+
+
+def header_question(row: str) -> ValueError:
+    return ValueError(f"{row} could be a header or data: pass header=True or header=False")

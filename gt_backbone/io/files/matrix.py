@@ -5,17 +5,18 @@ import re
 import numpy as np
 import pandas as pd
 
-from gt_backbone.io.files.cells import ALL, Cells
-from gt_backbone.io.files.header import is_number, is_role, names_columns
-from gt_backbone.io.files.options import Options
+from gt_backbone.io.files.cells import ALL, Cells, decimal_mark
+from gt_backbone.io.files.header import header_question
 from gt_backbone.io.links import numbered
-from gt_backbone.io.tables import NOT_AVAILABLE, as_numbers
+from gt_backbone.io.numerals import as_numbers, cure_for, holds_numbers, is_missing, is_number
+from gt_backbone.io.options import Options
+from gt_backbone.io.titles import names_vertices
 
 _TOTAL = re.compile(r"((grand|row|col|column)[ _.]?)?(totals?|sums?)( \w+)?:?|summe|gesamt|abundance", re.IGNORECASE)
 
 
 def is_total(name: str | None) -> bool:
-    return name is not None and _TOTAL.fullmatch(name) is not None
+    return name is not None and _TOTAL.fullmatch(name.strip('"')) is not None
 
 
 def matrix_frame(cells: Cells, options: Options) -> tuple[pd.DataFrame, tuple[str, ...]]:
@@ -33,7 +34,7 @@ def matrix_frame(cells: Cells, options: Options) -> tuple[pd.DataFrame, tuple[st
     rows = cells[top:, 0] if has_row_names else numbered(len(body.lines))
     columns = cells[0, left:] if header else numbered(body.width)
 
-    values, notes = _numbers(body, columns, options.na_as_zero)
+    values, notes = _numbers(body, columns, options)
     frame = pd.DataFrame(values, pd.Index(rows, dtype=object), pd.Index(columns, dtype=object))
     if options.totals is not False:
         frame, dropped = _without_totals(frame, options.totals)
@@ -51,19 +52,25 @@ def matrix_frame(cells: Cells, options: Options) -> tuple[pd.DataFrame, tuple[st
 
 def _has_column_names(cells: Cells) -> bool:
     corner, *names = cells[0]
-    if corner is None or not any(map(is_number, names)) or names_columns(cells, [0]):
+    if corner is None or not any(map(is_number, names)) or names_vertices(corner):
+        return True
+    if cells[0].tolist() == list(map(str, range(cells.width))) and cells.width > 2:  # as pandas numbers its columns
         return True
     if is_number(corner) or len(set(names)) < len(names) or any("." in name for name in filter(is_number, names)):
         return False
-    raise ValueError(f"{cells.show(0)} could be column names or data: pass header=True or header=False")
+    raise header_question(cells.show(0))
 
 
 def _has_row_names(cells: Cells, header: bool) -> bool:
     """Whether the first column holds names, which may be numbers, and not counts."""
     corner, column = cells[0, 0], cells[int(header) :, 0]
     numbers = as_numbers(pd.Series(column, dtype=object))
-    if (header and (corner is None or is_role(corner))) or 2 * np.isfinite(numbers).sum() < pd.notna(column).sum():
+    if (header and (corner is None or names_vertices(corner))) or 2 * np.isfinite(numbers).sum() < pd.notna(
+        column
+    ).sum():
         return True
+    if header and corner == "0":  # pandas' first column, not a title of names
+        return False
     if not all(str(cell).isdecimal() for cell in column) or len(set(column)) < len(column) or numbers.max() < 2:
         return False
     if len(column) > 2 and (np.diff(numbers) == 1).all():
@@ -76,19 +83,21 @@ def _side_names(corner: str | None) -> tuple[str | None, str | None]:
     names = re.split(r"\s*[\\/]\s*", corner or "")
     if len(names) == 2 and all(names):
         return names[0], names[1]
-    return corner if is_role(corner) else None, None
+    return corner if (corner or "").replace(" ", "").replace("_", "").isalpha() else None, None
 
 
-def _numbers(body: Cells, columns: np.ndarray, na_as_zero: bool | None) -> tuple[np.ndarray, list[str]]:
+def _numbers(body: Cells, columns: np.ndarray, options: Options) -> tuple[np.ndarray, list[str]]:
     codes, used = pd.factorize(body.codes.ravel())
-    values = as_numbers(pd.Series(body.words[used], dtype=object))[codes].reshape(body.codes.shape)
+    values = as_numbers(pd.Series(body.words[used], dtype=object), decimal_mark(body, options))[codes].reshape(
+        body.codes.shape
+    )
     is_bad = body.filled & ~np.isfinite(values)
     for row, column in zip(*np.nonzero(is_bad), strict=True):
         cell = body[row, column]
-        is_missing = cell.casefold() in NOT_AVAILABLE
-        if not (is_missing and na_as_zero):
-            cure = "a matrix has names in its first row and column, and plain numbers elsewhere"
-            cure = "na_as_zero=True reads it as 0, no link" if is_missing else cure
+        if not (options.na_as_zero and is_missing(cell)):
+            cure = cure_for(cell) or "a matrix has names in its first row and column, and plain numbers elsewhere"
+            if columns[column] and not holds_numbers(pd.Series(body[:, column])):
+                cure = f"ignore=({columns[column]!r},) leaves this column of text out"
             where = f"column {columns[column]!r}" if columns[column] else "a column with no name"
             raise ValueError(f"line {body.lines[row]}: {where} holds {cell!r}: {cure}")
     notes = [f"{is_bad.sum():,} NA cells read as 0"] if is_bad.any() else []

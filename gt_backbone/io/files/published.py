@@ -5,27 +5,33 @@ import re
 import warnings
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
+
 from gt_backbone.io.files.delimited import delimited_cells
-from gt_backbone.io.files.options import Options
+from gt_backbone.io.files.pajek import pajek_links
 from gt_backbone.io.links import Links
+from gt_backbone.io.numerals import as_numbers
+from gt_backbone.io.options import Options
 from gt_backbone.io.tables import edge_list_links, matrix_links
 from gt_backbone.runtime.limits import require_size
 
-_KONECT = re.compile(r"% *(bip|sym|asym)\b[ \t]*(?:\w*(?:weighted|signed)|positive|dynamic)?[ \t]*\n(?:%([\d \t]+)\n)?")
-_PAJEK = re.compile(r"^\*(vertices|network)\s", re.IGNORECASE | re.MULTILINE)
+_KONECT = re.compile(
+    r"\s*% *(bip|sym|asym)\b[ \t]*(\w*(?:weighted|signed)|positive|dynamic)?[ \t]*\n(?:%([\d \t]+)\n)?"
+)
+_MARKET = re.compile(r"\s*%+ *MatrixMarket", re.IGNORECASE)
+_PAJEK = re.compile(r"^ *\*(vertices|network)\s", re.IGNORECASE | re.MULTILINE)
 
 
 def published_links(text: str, options: Options, one_mode: bool) -> Links | None:
-    """The links of a Matrix Market or KONECT file; None if the text is neither."""
-    if text[:14].casefold() == "%%matrixmarket":
-        return _matrix_market(text, options)
+    """The links of a Matrix Market, KONECT or Pajek file; None if the text is none of them."""
+    if banner := _MARKET.match(text):
+        return _matrix_market("%%MatrixMarket" + text[banner.end() :], options)
     if declared := _KONECT.match(text):
         return _konect(text, declared, options, one_mode)
     if _PAJEK.search(text, 0, 10_000):
-        raise ValueError(
-            "this is a Pajek file, which is not read: save the lines under *Edges or *Arcs as an edge list, "
-            "or convert it with networkx.read_pajek and networkx.write_edgelist"
-        )
+        options.allow_only("a Pajek file", "min_weight", "encoding")
+        return pajek_links(text, one_mode)
     return None
 
 
@@ -51,12 +57,25 @@ def _konect(text: str, declared: re.Match[str], options: Options, one_mode: bool
     if one_mode == (declared[1] == "bip"):
         kind = "two-mode" if one_mode else "one-mode"
         raise ValueError(f"this KONECT file declares a {kind} network ({declared[1]!r})")
-    n_links, *sizes = map(int, (declared[2] or "").split() or "0")
+    n_links, *sizes = map(int, (declared[3] or "").split() or "0")
     require_size(sum(sizes), n_links)
     cells = delimited_cells(text, Options(separator=" ", comments=True))
     frame = cells.to_frame(list(range(cells.width)))
-    weight = options.weight
+    if len(frame) < n_links:
+        raise ValueError(f"the file is cut short: it declares {n_links:,} lines, and has {len(frame):,}")
+    weight, note = options.weight, "every line a link"
+    if declared[2] == "dynamic" and cells.width > 2:
+        frame, weight, note = _standing(frame, declared[1] == "sym"), False, "the links that stand at the end"
     if weight is None:
         weight = 2 if frame.shape[1] > 2 and cells.filled[:, 2].all() else False
-    links = edge_list_links(frame, weight=weight).noting("KONECT", "every line a link")
+    links = edge_list_links(frame, Options(columns=(0, 1), weight=weight)).noting("KONECT", note)
     return replace(links, zeros_are_links=True)
+
+
+def _standing(events: pd.DataFrame, is_symmetric: bool) -> pd.DataFrame:
+    """In a dynamic file +1 adds a link and -1 removes it, in the order of the time stamps."""
+    if events.shape[1] > 3:
+        events = events.iloc[np.argsort(as_numbers(events[3]), kind="stable")]
+    ends = np.c_[events[0].cat.codes, events[1].cat.codes]
+    is_last = ~pd.DataFrame(np.sort(ends, axis=1) if is_symmetric else ends).duplicated(keep="last").to_numpy()
+    return events[is_last & (as_numbers(events[2]) > 0)].iloc[:, :2]
