@@ -80,6 +80,7 @@ def test_gzip_in_capitals(save):
         ("node1,node2\nann,bob\ncy,dee\n", "ann-bob cy-dee"),
         ("node1,node2\nnode3,node4\n", "node1-node2 node3-node4"),
         ("0,1\nann,bob\ncy,dee\n", "ann-bob cy-dee"),
+        ("source,target\n1.0,2\n3.0,2\n", "1-2 3-2"),
         ("0,1\n2,3\n", "0-1 2-3"),
         ("rose,bee\nlily,bee\n", "rose-bee lily-bee"),
         ("id,source,target\n1,5,6\n2,5,7\n", "5-6 5-7"),

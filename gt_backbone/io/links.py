@@ -77,6 +77,8 @@ def number_names(ids: pd.Series) -> tuple[np.ndarray, pd.Index]:
     if pd.api.types.infer_dtype(names) != "string":
         merged, names = pd.factorize(as_names(names).to_numpy())  # 1 and "1" are one name
         codes = merged[codes]
+    elif all(name.endswith(".0") and name[:-2].isdecimal() for name in names):  # ids that pandas wrote as floats
+        names = np.array([name[:-2] for name in names], dtype=object)
     return _in_vertex_order(codes, names)
 
 
