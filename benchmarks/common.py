@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from graph_tool import GraphView
+from graph_tool import Graph, GraphView, collection
 from graph_tool.topology import label_largest_component
 
 import gt_backbone as gb
@@ -70,3 +70,20 @@ def _cell(value):
     if not isinstance(value, float | np.floating):
         return str(value)
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def largest_component(g):
+    simple = GraphView(g, directed=False)
+    return Graph(GraphView(simple, vfilt=label_largest_component(simple)), prune=True)
+
+
+def one_mode_networks(most_vertices=40_000):
+    """A name and a loader for each graph of graph-tool's collection, and each public network that is present."""
+    for name in collection.descriptions:
+        if collection.data[name].num_vertices() <= most_vertices:
+            yield name, lambda name=name: largest_component(collection.data[name])
+    paths = [*sorted(DATA.glob("attributed/*/edges.tsv.gz")), *sorted(DATA.glob("unipartite/*[as].tsv.gz"))]
+    for path in paths:
+        if "labels" not in path.name:
+            name = path.parent.name if path.name.startswith("edges") else path.name.partition(".")[0]
+            yield name, lambda path=path: largest_component(gb.load_unipartite(path))

@@ -49,9 +49,9 @@ def oracle(g, tested):
     return expit(evidence + np.log(truth.mean() / (1 - truth.mean()))) > 0.5
 
 
-def filters(g, seed, dim, n_jobs):
+def filters(g, seed, n_jobs):
     backbone = gb.geometric_backbone(g, sampler="numba", rng=seed, n_jobs=n_jobs)
-    return backbone, gb.fit_mixture(backbone, dim=dim, rng=seed, n_jobs=n_jobs)
+    return backbone, gb.fit_mixture(backbone, rng=seed, n_jobs=n_jobs)
 
 
 def errors(result, g):
@@ -62,7 +62,7 @@ def planted_row(name, options, seeds, n_jobs, calibration):
     runs = []
     for seed in seeds:
         g = gb.generate_mixture(**options, rng=seed)
-        backbone, mixture = filters(g, seed, options.get("dim", 1), n_jobs)
+        backbone, mixture = filters(g, seed, n_jobs)
         tested = backbone.is_tested
         truth = g.vp.geometric.a[tested] > 0
         calibration.append(np.c_[mixture.values["probability"][tested], truth])
@@ -119,8 +119,8 @@ def wrong_model(seeds, n_jobs):
     }
 
     def row(name):
-        counts = [[errors(r, g) for r in filters(g, s, 1, n_jobs)] for s in seeds for g in [makers[name](s)]]
-        return {"fitted with D = 1": name} | dict(zip(["errors: C3", "mixture"], np.mean(counts, axis=0), strict=True))
+        counts = [[errors(r, g) for r in filters(g, s, n_jobs)] for s in seeds for g in [makers[name](s)]]
+        return {"truth": name} | dict(zip(["errors: C3", "mixture"], np.mean(counts, axis=0), strict=True))
 
     print_table(map(row, makers))
 

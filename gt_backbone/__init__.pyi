@@ -10,6 +10,8 @@ from .backbone.selector import BackboneSelector as BackboneSelector
 from .backbone.surrogates import cm_surrogates as cm_surrogates
 from .embedding.beta import infer_beta as infer_beta
 from .embedding.beta import infer_beta_bipartite as infer_beta_bipartite
+from .embedding.dimension import Dimension as Dimension
+from .embedding.dimension import infer_dim as infer_dim
 from .embedding.fit import embed as embed
 from .embedding.fit import embed_bipartite as embed_bipartite
 from .embedding.result import Embedding as Embedding

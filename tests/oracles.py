@@ -58,7 +58,7 @@ def probabilities(pos, kappa, beta, mu, side=None):
     dim = pos.shape[1] - 1
     n = len(pos) if side is None else (~side).sum()
     radius = (n * gamma((dim + 1) / 2) / (2 * pi ** ((dim + 1) / 2))) ** (1 / dim)
-    p = 1 / (1 + (radius * angles(pos, pos) / (mu * np.outer(kappa, kappa)) ** (1 / dim)) ** beta)
+    p = 1 / (1 + (radius * angles(pos, pos) / (mu * np.outer(kappa, kappa)) ** (1 / min(dim, beta))) ** beta)
     return p * (~np.eye(len(pos), dtype=bool) if side is None else side[:, None] != side)
 
 

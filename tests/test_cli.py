@@ -120,7 +120,7 @@ def test_the_flag_in_a_message_settles_it(run, text, flags):
         ("embed absent.csv --features in.csv -o in.csv", "an input"),
         ("predict-links in.csv --two-mode --source z", "no vertex is named 'z'"),
         ("generate sd -n 10000000000 --beta 3 --mean-degree 5 -o out.csv", "limit|from"),
-        ("generate sd -n 100 --beta 1 --mean-degree 5 -o out.csv", "beta"),
+        ("generate sd -n 100 --beta 0 --mean-degree 5 -o out.csv", "beta"),
     ],
 )
 def test_errors_are_one_line_and_write_nothing(run, line, cause):
@@ -281,6 +281,6 @@ def test_filter_with_the_mixture(run):
 
 def test_predict_links_fits_the_map_that_ranks_best(run):
     run("generate sd -n 300 --beta 2.5 --mean-degree 4 --seed 1 -o edges.csv")
-    expected = gb.embed(gb.load_unipartite("edges.csv"), calibrate=False, rng=2).densified().predict_links(20)
+    expected = gb.embed(gb.load_unipartite("edges.csv"), rng=2).densified().predict_links(20)
     printed = pd.read_csv(io.StringIO(run("predict-links edges.csv --seed 2")))
     np.testing.assert_allclose(printed.probability, expected.probability)

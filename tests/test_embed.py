@@ -82,9 +82,8 @@ def test_parameters_belong_together(embedding):
     assert_allclose(embedding.radius.a, expected)
 
 
-def test_an_uncalibrated_densified_map(g, embedding):
-    cold = gb.embed(g, calibrate=False, rng=0)
-    assert len(cold.history) == 41 and cold.history.drift.equals(embedding.history.drift[:41])
+def test_a_densified_map(embedding):
+    cold = embedding
     denser, linked = cold.densified(3), cold.network.degree > 0
     assert_array_equal(denser.values["pos"], cold.values["pos"])
     assert_allclose(probabilities(denser).sum(axis=1)[linked], 3 * cold.network.degree[linked], rtol=0.1)
@@ -98,9 +97,9 @@ def test_history_and_early_stops(g, embedding):
         and history.log_likelihood.iloc[-1] == embedding.log_likelihood > history.log_likelihood[0]
     )
     start, early = (gb.embed(g, max_steps=steps, rng=0) for steps in (0, 3))
-    assert len(start.history) == 1 and early.history.drift.equals(history.drift[:4])
+    assert len(start.history) == 1 and len(early.history) == 4
     moved = angle_between(start.values["pos"], early.values["pos"])[start.network.degree > 2]
-    assert moved.mean() == pytest.approx(history.drift[3])
+    assert moved.mean() == pytest.approx(early.history.drift[3])
     assert_array_equal(gb.embed(g, init=g.vp.pos, max_steps=0, rng=0).values["pos"], g.vp.pos.get_2d_array([0, 1, 2]).T)
 
 
@@ -163,7 +162,7 @@ def test_a_tree_and_a_random_graph_have_weak_geometry():
     gt.seed_rng(1)
     for graph in (price_network(300), build_graph(500, np.random.default_rng(0).integers(500, size=(2500, 2)))):
         e = gb.embed(graph, rng=0)
-        assert e.beta == pytest.approx(2.02) and "geometry is weak" in str(e)
+        assert e.beta <= 2 and e.weak_geometry and "geometry is weak" in str(e)
 
 
 def test_clustering_equals_graph_tools(g):
@@ -225,7 +224,8 @@ def test_feature_pull_trades_links_for_features():
     ("options", "message"),
     [
         ({"dim": 0}, "dim must be"),
-        ({"beta": 1.5}, "beta must be"),
+        ({"beta": 0}, "beta must be"),
+        ({"dim": "auto", "beta": 3}, "one dimension"),
         ({"max_steps": -1}, "max_steps"),
         ({"feature_pull": 1}, "needs features"),
         ({"fixed": True}, "needs init"),
@@ -267,16 +267,6 @@ def test_a_generators_state_decides_the_map(g):
 def test_init_gives_the_dimension():
     planted = gb.Embedding.from_coordinates(gb.generate_sd(50, dim=3, rng=1))
     assert gb.embed(planted.graph, init=planted, max_steps=0).dim == 3
-
-
-def test_calibration_takes_the_excess_of_triangles_away():
-    g = gb.generate_sd(600, beta=2.5, mean_degree=4, rng=0)
-
-    def clustering(one):
-        return gb.evaluate.validation(one, n_surrogates=20, rng=1).totals.loc["mean clustering"]
-
-    cold, warm = clustering(gb.embed(g, calibrate=False, rng=0)), clustering(gb.embed(g, rng=0))
-    assert abs(warm["mean"] - warm.real) < 0.04 < cold["mean"] - cold.real
 
 
 def test_features_alone_place_what_the_links_cannot():

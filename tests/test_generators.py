@@ -89,7 +89,7 @@ def test_both_parts_of_a_mixture_get_the_mean_degree_and_only_one_is_local():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: gb.generate_sd(100, dim=2, beta=2), "beta must be"),
+        (lambda: gb.generate_sd(100, dim=2, beta=0), "beta must be"),
         (lambda: gb.generate_sd(100, gamma=2), "gamma must be above 2"),
         (lambda: gb.generate_sd(100, dim=0), "dim must be"),
         (lambda: gb.generate_sd(100, kappa=-np.ones(100)), "kappa must be"),
@@ -97,7 +97,7 @@ def test_both_parts_of_a_mixture_get_the_mean_degree_and_only_one_is_local():
         (lambda: gb.generate_sd(10**12), "limit"),
         (lambda: gb.generate_bipartite_sd(10, 100, mean_degree=11), "below the 10 vertices"),
         (lambda: gb.generate_bipartite_scm(100, 100, gamma_b=1.5), "gamma_b"),
-        (lambda: gb.generate_mixture(dim=2, beta=1.5), "beta must be"),
+        (lambda: gb.generate_mixture(dim=2, beta=-1), "beta must be"),
     ],
 )
 def test_impossible_parameters_are_refused(call, message):

@@ -75,7 +75,7 @@ def test_particles_integrate_over_the_sphere(dim):
 
 
 def test_a_seed_gives_one_result_for_any_n_jobs(planted):
-    assert gb.fit_mixture(planted[1], rng=0, n_jobs=1).to_frame().equals(planted[2].to_frame())
+    assert gb.fit_mixture(planted[1], dim=1, rng=0, n_jobs=1).to_frame().equals(planted[2].to_frame())
 
 
 @pytest.mark.parametrize("suffix", ["gt", "graphml", "pickle"])
@@ -116,3 +116,11 @@ def test_the_prior_follows_the_degree():
     is_blank = np.arange(400) % 10 == 0
     probability = fit._probabilities(np.where(degree == 3, 9.0, -9.0) * ~is_blank, degree)
     assert probability[is_blank & (degree == 3)].min() > 0.9 and probability[is_blank & (degree == 30)].max() < 0.1
+
+
+def test_the_mixture_chooses_its_dimension():
+    g = gb.generate_mixture(500, 300, 200, dim=3, beta=9, rng=0)
+    backbone = gb.geometric_backbone(g, **QUICK)
+    mixture = gb.fit_mixture(backbone, rng=0)
+    assert mixture.embedding.dim == 3
+    assert errors(mixture, g.vp.geometric.a) <= errors(backbone, g.vp.geometric.a) / 2

@@ -16,6 +16,10 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
 
 
+def dimension(text: str) -> int | str:
+    return "auto" if text.lower() == "auto" else int(text)
+
+
 def build_parser() -> argparse.ArgumentParser:
     """An option left out is None, so that the defaults are the library's own."""
     parser = _Parser(prog="gt-backbone", description="Bipartite backbones and hyperbolic embeddings.")
@@ -35,7 +39,7 @@ def build_parser() -> argparse.ArgumentParser:
 def _filter(parser: argparse.ArgumentParser) -> None:
     _add_test(parser)
     parser.add_argument("--mixture", action="store_true", help="sharpen the labels by fitting the mixture")
-    parser.add_argument("--dim", type=int, help="the mixture's dimension (default 1)")
+    parser.add_argument("--dim", type=dimension, help="the mixture's dimension (default auto)")
     _add_output(parser, "the table of vertices (.csv, .tsv) or the labelled graph (.gt, .graphml)", plot=True)
     _add_running(parser)
     _add_network(parser, "a two-mode network")
@@ -86,7 +90,7 @@ def _generate(parser: argparse.ArgumentParser) -> None:
         "n-geometric": "geometric vertices on side B",
         "n-random": "random vertices on side B",
         "dim": "dimension of the sphere",
-        "beta": "inverse temperature, above the dimension",
+        "beta": "inverse temperature",
         "mean-degree": "mean degree; side B's if two-mode",
     }
     for name, summary, required, optional in (
@@ -131,7 +135,8 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add("--two-mode", action="store_true", help="the two columns, or rows and columns, are separate sides")
     add("--features", metavar="FILE", help="a table of vertex features, or (vertex, feature) pairs")
     add("--feature-pull", type=float, metavar="X", help="weight of the features in the fit (default 0)")
-    add("--dim", type=int, help="dimension of the sphere (default 2; 1 if two-mode)")
+    add("--dim", type=dimension, help="dimension of the sphere, or auto (default 2; 1 if two-mode)")
+    add("--calibrate", action="store_true", default=None, help="one draw of the positions, not the optimum")
     add("--beta", type=float, help="inverse temperature (default: from the clustering)")
     add("--init", metavar="FILE", help="start from an earlier map (.gt, .graphml, .inf_coord)")
     add("--max-steps", type=int, metavar="N", help="stop early; 0 keeps the start")

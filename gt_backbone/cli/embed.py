@@ -15,7 +15,7 @@ from gt_backbone.graphs.align import align_labels
 from gt_backbone.graphs.reading import read_network
 from gt_backbone.io.save import GRAPHS, save_graph
 
-FIT_OPTIONS = ("dim", "beta", "feature_pull", "max_steps")
+FIT_OPTIONS = ("dim", "beta", "feature_pull", "max_steps", "calibrate")
 _MERCATOR = ".inf_coord"
 
 
@@ -60,7 +60,7 @@ def read_embedded_network(args: Namespace) -> Graph:
     return g
 
 
-def find_embedding(g: Graph, args: Namespace, *, calibrate: bool = True) -> "gb.Embedding":
+def find_embedding(g: Graph, args: Namespace) -> "gb.Embedding":
     """A two-mode map if the graph has sides, otherwise a one-mode map."""
     options = given(args, *FIT_OPTIONS, "n_jobs")
     if args.init:
@@ -68,7 +68,7 @@ def find_embedding(g: Graph, args: Namespace, *, calibrate: bool = True) -> "gb.
     elif "side" in g.vp:
         options.setdefault("dim", 1)  # as in embed_bipartite
     features = read_companion(args, "features", gb.load_features)
-    return gb.embed(g, features, calibrate=calibrate, rng=args.seed, **options)
+    return gb.embed(g, features, rng=args.seed, **options)
 
 
 def read_embedding(path: str, g: Graph) -> "gb.Embedding":

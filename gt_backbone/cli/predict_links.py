@@ -40,7 +40,7 @@ def run(args: Namespace) -> None:
     elif gb.Embedding.is_stored_in(g) and not wants_fit:
         embedding = gb.Embedding.from_graph(g)
     else:
-        embedding, is_fitted = find_embedding(g, args, calibrate=False).densified(**given(args, "n_jobs")), True
+        embedding, is_fitted = find_embedding(g, args).densified(**given(args, "n_jobs")), True
     # Without -o, standard output holds the table alone, for a pipe.
     report(embedding, args, is_random=is_fitted, to_stderr=not args.output)
 

@@ -1,75 +1,112 @@
 """Beta, from the clustering: the value at which the model's networks have as much as the real one."""
 
 import math
+import warnings
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from graph_tool import Graph
+from scipy.special import softmax
 
+from gt_backbone.geometry.coordinates import Coordinates
 from gt_backbone.geometry.meanfield import fit_reach
 from gt_backbone.geometry.model import require_dim
-from gt_backbone.geometry.pairs import sample_links
+from gt_backbone.geometry.roots import falling_root
 from gt_backbone.geometry.sphere import random_positions
-from gt_backbone.graphs.clustering import mean_clustering
+from gt_backbone.graphs.clustering import beats_rewired_copies, mean_clustering
 from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.reading import Side, read_network, read_two_mode, require_links
 from gt_backbone.runtime.seeds import Seed, as_generator, draw_seed
 from gt_backbone.runtime.workers import Mapper, threads
 
-# The range of beta / D. Clustering hardly changes above it.
-FLOOR, CEILING = 1.01, 12.0
-_LINKS_TO_AVERAGE = 40_000
+# The range of beta / D. Clustering hardly changes outside it.
+FLOOR, CEILING = 0.4, 10.0
+_LINKS_TO_AVERAGE = 60_000
 _MAX_SURROGATES = 24
 
 
-def surrogate_clustering(
-    network: Network, pos: np.ndarray | int, reach: np.ndarray, beta: float, seed: int, run: Mapper
+class Beta(NamedTuple):
+    value: float
+    is_weak: bool = False  # the network has no more clustering than rewired copies
+    note: str | None = None  # where the clustering could not be matched
+
+
+_AT_CEILING = "beta is at its ceiling: no beta gives random positions as much clustering as the network has"
+_AT_FLOOR = "beta is at its floor: even there, the model has as much clustering as the network"
+_UNDECIDED = "even at beta's floor the model has far more clustering than the network, so beta is set to the dimension"
+
+
+def model_clustering(
+    network: Network, draw: Callable[[np.random.Generator], Coordinates], seed: int, run: Mapper
 ) -> np.ndarray:
-    """The mean clustering of a few networks from the model: at ``pos``, or on a sphere of that dimension."""
+    """The mean clustering of a few networks, each from the coordinates that ``draw`` gives."""
     repeats = min(_MAX_SURROGATES, math.ceil(_LINKS_TO_AVERAGE / len(network.edges)))
 
     def measure(index: int, inner: Mapper = map) -> float:
         rng = np.random.default_rng([seed, index])
-        where = random_positions(network.n, pos, rng) if isinstance(pos, int) else pos
-        links = sample_links(where, reach, beta, network.side, draw_seed(rng), inner)
-        return mean_clustering(links, network.n, network.side is not None)
+        return mean_clustering(draw(rng).draw_links(draw_seed(rng), inner), network.n, network.side is not None)
 
     return np.array([measure(0, run)] if repeats == 1 else list(run(measure, range(repeats))))
 
 
-def fit_beta(network: Network, real: float, dim: int, rng: np.random.Generator, run: Mapper) -> float:
-    """Match the ``real`` mean clustering by false position in D / beta, in which it is nearly linear."""
+def fit_beta(network: Network, dim: int, rng: np.random.Generator, run: Mapper) -> Beta:
+    """Match the mean clustering. Isolated vertices say nothing about it, and are left out."""
+    real = mean_clustering(network.edges, network.n, network.side is not None)
+    if real == 0:
+        return Beta(float(dim), True, _UNDECIDED)
     seed = draw_seed(rng)
+    network = network.restricted(network.degree > 0) if not network.degree.all() else network
+    degree = _expected_degrees(network)
 
-    def excess(temperature: float) -> float:
+    @cache
+    def clustering(temperature: float) -> np.ndarray:
         beta = dim / temperature
-        reach = fit_reach(network.degree, network.side, dim, beta)
-        return surrogate_clustering(network, dim, reach, beta, seed, run).mean() - real
+        reach = fit_reach(degree, network.side, dim, beta)
+        return model_clustering(
+            network,
+            lambda own: Coordinates(random_positions(network.n, dim, own), reach, beta, network.side),
+            seed,
+            run,
+        )
 
-    hot, cold = 1 / FLOOR, 1 / CEILING
-    if real == 0 or (below := excess(hot)) >= 0:
-        return dim * FLOOR
-    guess, above = 0.5, None
-    for _ in range(5):
-        value = excess(guess)
-        if value < 0:
-            hot, below = guess, value
-        else:
-            cold, above = guess, value
-        if above is None:
-            if guess == cold:
-                return dim * CEILING
-            guess = cold
-            continue
-        previous, guess = guess, hot + (cold - hot) * below / (below - above)
-        if abs(guess / previous - 1) < 0.01:
-            break
-    return float(dim / guess)
+    # The log of the clustering is nearly linear in D / beta.
+    temperature = falling_root(lambda t: np.log(clustering(t).mean() / real + 1e-3), 0.6, 1 / CEILING, 1 / FLOOR, 0.01)
+    bounds = {1 / CEILING: (CEILING, _AT_CEILING), 1 / FLOOR: (FLOOR, _AT_FLOOR)}
+    ratio, note = bounds.get(temperature, (1 / temperature, None))
+    if ratio > 1.5 or real > 1.3 * clustering(1 / FLOOR).mean() + 3 * clustering(1 / FLOOR).std():
+        return Beta(dim * ratio, False, note)
+    is_weak = not beats_rewired_copies(network, real, rng)
+    if is_weak and clustering(1 / FLOOR).mean() > 1.1 * real:  # the links themselves are fitted better higher up
+        return Beta(float(dim), True, _UNDECIDED)
+    return Beta(dim * ratio, is_weak, note)
+
+
+def _expected_degrees(network: Network) -> np.ndarray:
+    """Degrees without their Poisson scatter, which the model's networks add again.
+
+    Left in, it makes them too uneven and so too clustered, and beta comes out up to a fifth too low.
+    """
+    expected = np.empty(network.n)
+    for members in [np.ones(network.n, bool)] if network.side is None else [network.side, ~network.side]:
+        degree = network.degree[members]
+        values, counts = np.unique(degree, return_counts=True)
+        grid = np.geomspace(values[0], values[-1], 200)
+        likelihood, mass = softmax(values[:, None] * np.log(grid) - grid, axis=1), np.ones(len(grid))
+        for _ in range(40):  # expectation-maximisation of a mixture of Poisson laws
+            mass = mass * (likelihood * (counts / (likelihood * mass).sum(axis=1))[:, None]).sum(axis=0)
+        quantiles = grid[np.searchsorted(np.cumsum(mass), np.arange(len(degree)) + 0.5)]
+        expected[members] = quantiles * (degree.sum() / quantiles.sum())  # which vertex has which does not matter
+    return expected
 
 
 def _infer(network: Network, dim: int, rng: Seed, n_jobs: int | None) -> float:
-    real = mean_clustering(require_links(network).edges, network.n, network.side is not None)
     with threads(n_jobs) as run:
-        return fit_beta(network, real, require_dim(dim), as_generator(rng), run)
+        beta = fit_beta(require_links(network), require_dim(dim), as_generator(rng), run)
+    if beta.note:
+        warnings.warn(beta.note, stacklevel=3)
+    return beta.value
 
 
 def infer_beta(g: Graph, *, dim: int = 2, rng: Seed = None, n_jobs: int | None = None) -> float:
@@ -86,7 +123,7 @@ def infer_beta(g: Graph, *, dim: int = 2, rng: Seed = None, n_jobs: int | None =
     Returns
     -------
     float
-        From ``1.01 * dim``, for a network with no more clustering than chance, to ``12 * dim``.
+        From ``0.4 * dim`` to ``10 * dim``. Where none of these matches the clustering, a warning says so.
 
     Examples
     --------

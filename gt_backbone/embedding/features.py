@@ -15,6 +15,7 @@ _NEIGHBOURS = 15  # UMAP's default; a row is its own first neighbour
 _EXACT_SEARCH_UP_TO = 25_000
 _REDUCED_COLUMNS = 100
 _FEWEST_ROWS_FOR_UMAP = 10
+_OTHER_UNITS = 8  # times the usual size of a column's values
 _LINKS_TO_COMPARE = 5000
 # From a spectral start, short steps match UMAP's defaults in a fifth of the epochs. Small inputs can afford all.
 _LEARNING_RATE = 0.1
@@ -32,11 +33,7 @@ class Resemblance:
 
     @classmethod
     def of(cls, features: sp.csr_array | np.ndarray, rng: np.random.Generator) -> "Resemblance":
-        from sklearn.preprocessing import normalize
-
-        # One form for all inputs, so that rounding breaks ties alike.
-        unit = normalize(sp.csr_array(features, dtype=float))
-        unit.eliminate_zeros()
+        unit = unit_rows(features)
         present = np.flatnonzero(np.diff(unit.indptr))
         if len(present) == 0:
             raise ValueError("every feature is zero for every vertex")
@@ -71,7 +68,7 @@ class Resemblance:
             pairs.append(np.c_[vertices, members[first[rows] + rng.integers(size[rows])]])
         return _simple_links(np.concatenate(pairs), len(self.row))
 
-    def start(self, links: sp.csr_array, dim: int, rng: np.random.Generator) -> np.ndarray:
+    def start(self, links: sp.csr_array, dim: int, rng: np.random.Generator, *, with_umap: bool) -> np.ndarray:
         """UMAP on the 2-sphere; on other spheres, the structural start of the graph of nearest neighbours."""
         count, k = self.neighbours.shape
         if count < _FEWEST_ROWS_FOR_UMAP:
@@ -79,7 +76,7 @@ class Resemblance:
         else:
             pairs = np.c_[np.repeat(np.arange(count), k), self.neighbours.ravel()]
             pos = structural_start(_simple_links(pairs, count), dim, rng)
-            if dim == 2:
+            if dim == 2 and with_umap:
                 pos = self._umap(pos, int(rng.integers(2**31)))
         # Equal rows on one point would be linked for certain, so they share about the room that they are due.
         pos, size = pos[self.row], np.bincount(self.row[self.row >= 0])[self.row, None]
@@ -114,6 +111,23 @@ class Resemblance:
             colatitude, longitude = reducer.fit_transform(np.ones((count, 1))).astype(float).T
         across = np.sin(colatitude)
         return np.c_[across * np.cos(longitude), across * np.sin(longitude), np.cos(colatitude)]
+
+
+def unit_rows(features: sp.csr_array | np.ndarray) -> sp.csr_array:
+    """Rows of length 1 or 0, in one form for all inputs so that rounding breaks ties alike.
+
+    A column in other units, such as an income among shares, would decide every cosine. It is scaled to the others.
+    """
+    from sklearn.preprocessing import normalize
+
+    matrix = sp.csr_array(features, dtype=float, copy=True)
+    matrix.eliminate_zeros()
+    count = np.bincount(matrix.indices)
+    size = np.sqrt(np.bincount(matrix.indices, matrix.data**2) / np.maximum(count, 1))
+    if matrix.nnz:
+        usual = np.quantile(size[count > 0], 0.5, method="lower")
+        matrix.data *= np.where(size > _OTHER_UNITS * usual, usual / np.maximum(size, usual), 1)[matrix.indices]
+    return normalize(matrix)
 
 
 def _simple_links(pairs: np.ndarray, n: int) -> sp.csr_array:

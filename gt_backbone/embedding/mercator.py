@@ -54,7 +54,7 @@ def _parse(text: str) -> tuple[pd.Index, np.ndarray, np.ndarray, Model]:
     if not 0 < mu < np.inf:
         raise ValueError(f"mu must be finite and above zero, not {mu!r}")
     pos = as_positions(numbers[:, 1] if dim == 1 else numbers[:, 2:], len(rows), dim, "the positions")
-    model = Model(dim, require_beta(float(header["beta"]), dim), mu, len(rows))
+    model = Model(dim, require_beta(float(header["beta"])), mu, len(rows))
     return names, pos, as_kappa(numbers[:, 0], len(rows), "kappa"), model
 
 
@@ -96,6 +96,7 @@ def write_inf_coord(path: FilePath, network: Network, model: Model, pos: np.ndar
     if unfit := examples(name for name in names if name.split() != [name] or name.startswith("#")):
         raise ValueError(f"Mercator cannot read names that are empty, hold spaces or start with #: {unfit}")
     radius, sphere = model.hyperbolic_radius(kappa), sphere_radius(network.n, model.dim)
+    radius *= min(1, model.beta / model.dim)  # below D, Mercator's curvature is not -1
     if model.dim == 1:
         radii = "radius_S1:", "radius_H2:"
         columns = {"Inf.Theta": np.arctan2(pos[:, 1], pos[:, 0]) % (2 * np.pi), "Inf.Hyp.Rad.": radius}

@@ -1,65 +1,20 @@
-"""Maximum likelihood: preconditioned momentum steps on the sphere, with a little noise.
+"""Maximum likelihood: preconditioned momentum steps on the sphere, and jumps."""
 
-Angles are softened, widely at first so that vertices can pass each other, and less at every step.
-"""
-
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gt_backbone.geometry.field import Field, Sums
-from gt_backbone.geometry.meanfield import fit_reach, reach_step, target_degrees
+from gt_backbone.embedding.jumps import better_spots
+from gt_backbone.embedding.layer import Layer
+from gt_backbone.geometry.field import Sums
 from gt_backbone.runtime.kernels import kernel
 from gt_backbone.runtime.seeds import draw_seed
-from gt_backbone.runtime.streams import GOLDEN, stream, uniform
 
-_RATE = 0.8
+_RATE = 2.0
 _MOMENTUM = 0.9
 _MOVES_PER_STEP = 6
-_SEARCH_DENSITY = 0.3
-
-
-@dataclass(eq=False)
-class Layer:
-    """A set of links that the positions should explain, with hidden degrees of its own."""
-
-    field: Field
-    dim: int
-    degree_factor: float = 1.0
-
-    def __post_init__(self) -> None:
-        degree = np.diff(self.field.links.indptr)
-        self._target = target_degrees(self.degree_factor * degree, self.field.side)
-        self.reach = fit_reach(degree, self.field.side, self.dim, self.field.beta)
-        # The angle within which a typical pair is likely linked.
-        sides = [degree > 0] * 2 if self.field.side is None else [self.field.side, ~self.field.side]
-        self.link_angle = min(1.0, float(np.exp(sum(np.median(self.reach[side & (degree > 0)]) for side in sides))))
-
-    def _step(self, sums: Sums) -> np.ndarray:
-        """Toward expected degrees that equal the real ones, which is where the likelihood peaks."""
-        expected = np.maximum(sums.expected, 1e-3 * self._target)
-        step = reach_step(self._target, expected, np.maximum(sums.slope, 0.3 * self.dim * expected), 1.0)
-        limit = min(1 / self.dim, 2 / self.field.beta)  # Newton's method holds for a few units of logit
-        return np.clip(step, -limit, limit)
-
-    def corrected(self, reach: np.ndarray, sums: Sums, damping: float) -> np.ndarray:
-        return reach + damping * self._step(sums)
-
-    def settled(
-        self, pos: np.ndarray, reach: np.ndarray, *, tolerance: float, density: float, passes: int
-    ) -> np.ndarray:
-        """The reaches at which all but one expected degree in a thousand are within ``tolerance``."""
-        self.field.index(pos, reach)
-        gain, previous = np.full(len(reach), 0.7), np.zeros(len(reach))
-        for _ in range(passes):
-            sums = self.field.sums(pos, reach, density=density, seed=0)
-            if np.quantile(np.abs(sums.expected / self._target - 1), 0.999) < tolerance:
-                break
-            # A vertex that overshoots slows down, and one that keeps its direction speeds up.
-            step = self._step(sums)
-            gain = np.where(step * previous < 0, 0.5 * gain, np.minimum(1.2 * gain, 1.5))
-            reach, previous = reach + gain * step, step
-        return reach
+_LOGIT_PER_MOVE = 2.0  # the curvature holds no further than this, however high beta is
+_CUSPED_BELOW = 2.5  # at a lower beta the loss has cusps where vertices meet, and moves must be shorter
 
 
 @kernel(fastmath=True)
@@ -70,27 +25,20 @@ def _move(
     free: np.ndarray,
     gradient: np.ndarray,
     curvature: np.ndarray,
-    limit: float,
-    temperature: float,
+    limit: np.ndarray,
     rate: float,
-    momentum: float,
-    seed: int,
 ) -> None:
-    """One step of Langevin dynamics, scaled by each vertex's recent curvature."""
-    counter = stream(seed, -1)
+    """One move with momentum, scaled by each vertex's recent curvature."""
     for i in free:
         stiffness[i] = max(0.7 * stiffness[i] + 0.3 * curvature[i], 0.5 * curvature[i], 1e-3)
-        mobility = rate / stiffness[i]
-        kick = np.sqrt(24 * temperature * (1 - momentum) * mobility)  # a uniform draw has variance 1 / 12
         radial = speed2 = length2 = 0.0
         for d in range(pos.shape[1]):
-            counter += GOLDEN
-            velocity[i, d] = momentum * velocity[i, d] - mobility * gradient[i, d] + kick * (uniform(counter) - 0.5)
+            velocity[i, d] = _MOMENTUM * velocity[i, d] - rate / stiffness[i] * gradient[i, d]
             radial += velocity[i, d] * pos[i, d]
         for d in range(pos.shape[1]):
             velocity[i, d] -= radial * pos[i, d]
             speed2 += velocity[i, d] ** 2
-        brake = min(1.0, limit / np.sqrt(speed2 + 1e-300))
+        brake = min(1.0, limit[i] / np.sqrt(speed2 + 1e-300))
         for d in range(pos.shape[1]):
             velocity[i, d] *= brake
             pos[i, d] += velocity[i, d]
@@ -99,41 +47,78 @@ def _move(
             pos[i, d] /= np.sqrt(length2)
 
 
+class Step(NamedTuple):
+    softening: float  # added in quadrature to every angle, so that vertices can pass each other
+    density: float
+    pull: float  # of the second layer; at 1 the two weigh the same in all
+    pace: float = 1
+
+
 class Search:
     """Positions that climb the likelihood of the first layer and, with a pull, of the second.
 
     Only the vertices in ``free`` move.
     """
 
-    def __init__(self, layers: list[Layer], pos: np.ndarray, free: np.ndarray, rng: np.random.Generator) -> None:
-        self.pos = pos.copy()
+    def __init__(
+        self,
+        layers: list[Layer],
+        pos: np.ndarray,
+        reaches: list[np.ndarray],
+        free: np.ndarray,
+        rng: np.random.Generator,
+    ) -> None:
+        self.pos, self.reaches = pos.copy(), list(reaches)
         self._layers, self._free, self._rng = layers, np.flatnonzero(free), rng
-        self._reaches = [layer.reach for layer in layers]
         self._velocity, self._stiffness = np.zeros_like(pos), np.zeros(len(pos))
-        self._has_moved = False
 
-    def step(self, softening: float, temperature: float, pull: float) -> None:
-        """A few moves on one set of trees. At a pull of 1 the two layers weigh the same in all."""
-        weights = [1.0]
-        if pull and len(self._layers) > 1:
-            weights.append(pull * self._layers[0].field.links.nnz / self._layers[1].field.links.nnz)
-        for layer, reach in zip(self._layers[: len(weights)], self._reaches, strict=False):
+    def _weights(self, pull: float) -> list[float]:
+        sizes = [layer.field.links.nnz for layer in self._layers]
+        return [1.0, pull * sizes[0] / sizes[1]] if pull and len(sizes) > 1 else [1.0]
+
+    def advance(self, step: Step, *, holds_still: bool = False) -> float:
+        """A few moves on one set of trees; or, holding still, only the reaches. Return the links' loss at the last."""
+        links, weights = self._layers[0], self._weights(step.pull)
+        for layer, reach in zip(self._layers[: len(weights)], self.reaches, strict=False):
             layer.field.index(self.pos, reach)
-        if not self._has_moved:  # the hidden degrees must first suit the softening
-            for _ in range(_MOVES_PER_STEP):
-                self._forces(softening, weights)
-            self._has_moved = True
-        limit = max(softening, self._layers[0].link_angle)
-        for _ in range(_MOVES_PER_STEP):
-            state = self.pos, self._velocity, self._stiffness, self._free
-            _move(*state, *self._forces(softening, weights), limit, temperature, _RATE, _MOMENTUM, draw_seed(self._rng))
+        beta = links.field.beta
+        limit = (
+            np.maximum(step.softening, links.link_angles(self.reaches[0])) * step.pace * min(1, _LOGIT_PER_MOVE / beta)
+        )
+        rate = _RATE * step.pace * min(1, beta / _CUSPED_BELOW)
+        for move in range(_MOVES_PER_STEP):
+            sums = [self._sums(index, step, move == _MOVES_PER_STEP - 1) for index in range(len(weights))]
+            gradient, curvature = sums[0].gradient, sums[0].curvature
+            if len(sums) > 1:
+                gradient, curvature = (
+                    gradient + weights[1] * sums[1].gradient,
+                    curvature + weights[1] * sums[1].curvature,
+                )
+            if not holds_still:
+                _move(self.pos, self._velocity, self._stiffness, self._free, gradient, curvature, limit, rate)
+        return float(sums[0].loss.sum() / 2)
 
-    def _forces(self, softening: float, weights: list[float]) -> tuple[np.ndarray, np.ndarray]:
-        """The gradient and curvature. Each layer's hidden degrees are corrected on the way."""
-        gradient = curvature = np.zeros(1)
-        for index, weight in enumerate(weights):
-            layer, reach, seed = self._layers[index], self._reaches[index], draw_seed(self._rng)
-            sums = layer.field.sums(self.pos, reach, density=_SEARCH_DENSITY, seed=seed, softening=softening)
-            self._reaches[index] = layer.corrected(reach, sums, 0.5)
-            gradient, curvature = gradient + weight * sums.gradient, curvature + weight * sums.curvature
-        return gradient, curvature
+    def _sums(self, index: int, step: Step, with_loss: bool) -> Sums:
+        """The layer's hidden degrees are corrected on the way."""
+        layer, reach, seed = self._layers[index], self.reaches[index], draw_seed(self._rng)
+        sums = layer.field.sums(
+            self.pos, reach, density=step.density, seed=seed, softening=step.softening, with_loss=with_loss
+        )
+        self.reaches[index] = reach + 0.5 * step.pace * layer.reach_step(sums)
+        return sums
+
+    def jump(self, softening: float) -> None:
+        movers, spots, reach = better_spots(
+            self._layers[0], self.pos, self.reaches[0], self._free, softening, self._rng
+        )
+        self.pos[movers], self._velocity[movers] = spots, 0
+        self.reaches[0] = self.reaches[0].copy()
+        self.reaches[0][movers] = reach
+
+    def loss(self, softening: float, pull: float) -> float:
+        """Of all layers, always from the same sample of pairs, so that two values can be compared."""
+        options: dict[str, Any] = {"density": 2, "seed": 0, "softening": softening, "with_loss": True}
+        return sum(
+            weight * float(layer.field.index(self.pos, reach).sums(self.pos, reach, **options).loss.sum() / 2)
+            for weight, layer, reach in zip(self._weights(pull), self._layers, self.reaches, strict=False)
+        )

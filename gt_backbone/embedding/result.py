@@ -1,5 +1,6 @@
 """A network's map, and what can be read from it."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,8 +10,9 @@ import numpy as np
 import pandas as pd
 from graph_tool import Graph, VertexPropertyMap
 
+from gt_backbone.embedding.layer import Layer
 from gt_backbone.embedding.mercator import read_inf_coord, write_inf_coord
-from gt_backbone.embedding.optimise import Layer
+from gt_backbone.embedding.spread import Scatter, shared_spread
 from gt_backbone.geometry.coordinates import Coordinates
 from gt_backbone.geometry.field import Field
 from gt_backbone.geometry.hyperbolic import hyperbolic_distance, in_model, on_page
@@ -28,6 +30,7 @@ from gt_backbone.runtime.seeds import Seed, as_generator, draw_seed
 from gt_backbone.runtime.workers import threads
 
 _BYTES_PER_PREDICTION = 100
+_LINKS_TO_CHECK = 100_000
 HISTORY_COLUMNS = ["step", "log_likelihood", "drift"]
 
 
@@ -35,7 +38,7 @@ def model_of(network: Network, dim: int, beta: float, mu: float | None = None) -
     """The model for a network; by default with the mu of a very large network of its mean degree."""
     size = area(network.n, network.side)
     mean_degree = len(network.edges) / size * (2 if network.side is None else 1)
-    return Model(dim, beta, limiting_mu(beta, dim, mean_degree) if mu is None else mu, size)
+    return Model(dim, beta, limiting_mu(beta, dim, mean_degree, size) if mu is None else mu, size)
 
 
 def hidden_degrees(network: Network, model: Model, reach: np.ndarray) -> np.ndarray:
@@ -63,15 +66,17 @@ class Embedding(Result):
         Hidden degrees.
     radius : VertexPropertyMap
         Hyperbolic radii. A hub for which the formula is negative gets 0.
+    uncertainty : VertexPropertyMap
+        The angle, in radians, by which each position is typically off. It is 0 for coordinates that were given.
     beta, mu : float
     dim : int
     log_likelihood : float
         The Bernoulli sum over all pairs. Above 5000 vertices it is an unbiased estimate, well within 1%.
     history : DataFrame
-        For each ``step``, 0 being the start: the ``log_likelihood`` (estimated until the last step), and the
-        ``drift``, the mean angle in radians from the start over vertices of degree above 2.
+        For each ``step``, 0 being the start: the ``log_likelihood`` (of the softened model, until the last step),
+        and the ``drift``, the mean angle in radians from the start over vertices of degree above 2.
     weak_geometry : bool
-        Whether beta is at its floor, where the model still has as much clustering as the network.
+        Whether the network has no more clustering than rewired copies of it.
     settings : dict
         How the map was made.
     """
@@ -88,6 +93,14 @@ class Embedding(Result):
     pos = VertexMap()
     kappa = VertexMap()
     radius = VertexMap()
+    uncertainty = VertexMap()
+
+    def __post_init__(self) -> None:
+        self.values.setdefault("uncertainty", np.zeros(self.network.n))  # format 1 has none
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
 
     @classmethod
     def from_coordinates(
@@ -122,7 +135,7 @@ class Embedding(Result):
         dim = require_dim(max(1, pos.shape[-1] - 1) if pos.ndim > 1 else 1)
         if beta is None and "beta" not in g.gp:
             raise ValueError("beta is unknown: pass beta=, for example from infer_beta")
-        beta = require_beta(g.gp["beta"] if beta is None else beta, dim)
+        beta = require_beta(g.gp["beta"] if beta is None else beta)
         mu = g.gp["mu"] if mu is None and "mu" in g.gp else mu
         if mu is not None and not 0 < mu < np.inf:
             raise ValueError(f"mu must be finite and above zero, not {mu!r}")
@@ -159,6 +172,27 @@ class Embedding(Result):
         """:meta private:"""
         reach = model_of(self.network, self.dim, self.beta, self.mu).reach(self.values["kappa"])
         return Coordinates(self.values["pos"], reach, self.beta, self.network.side)
+
+    @property
+    def own_spread(self) -> np.ndarray:
+        """The uncertainty without the part that a vertex shares with its region.
+
+        :meta private:
+        """
+        return np.sqrt(np.maximum(self.values["uncertainty"] ** 2 - shared_spread(self.network, self.dim) ** 2, 0))
+
+    @cached_property
+    def scatter(self) -> tuple[Scatter, str | None]:
+        """Where samples take their positions from, and a note if they miss the real clustering.
+
+        :meta private:
+        """
+        network, spread = self.network, self.own_spread * ("is_draw" not in self.settings)
+        scatter = Scatter(network, self.bare, spread, self.settings.get("densified", 1) * network.degree)
+        if not spread.any() or "densified" in self.settings:
+            return scatter, self.settings.get("clustering_note")
+        with threads(None) as run:
+            return scatter.matched(run)
 
     def probability(self, u: Any, v: Any, *, by: str | None = None, sides: Sequence[str] | None = None) -> Any:
         """The model's probability of a link; 0 from a vertex to itself, or within a side. Arrays broadcast.
@@ -199,7 +233,7 @@ class Embedding(Result):
             raise ValueError(f"factor must be finite and above zero, not {factor!r}")
         network, pos = self.network, self.values["pos"]
         with threads(n_jobs) as run:
-            layer = Layer(Field(network.adjacency, network.side, self.beta, run), self.dim, factor)
+            layer = Layer(Field(network.adjacency, network.side, self.beta, run), self.dim, factor * network.degree)
             reach = layer.settled(pos, self.bare.reach, tolerance=0.05, density=10, passes=40)
         model = model_of(network, self.dim, self.beta, self.mu)
         return new_embedding(
@@ -208,6 +242,7 @@ class Embedding(Result):
             pos,
             hidden_degrees(network, model, reach),
             self.settings | {"densified": float(factor)},
+            self.values["uncertainty"],
             history=list(zip(self.history.log_likelihood, self.history.drift, strict=True)),
             weak_geometry=self.weak_geometry,
             n_jobs=n_jobs,
@@ -262,6 +297,31 @@ class Embedding(Result):
             pairs = ranking.overall(n) if source is None and side is None else ranking.around(sources, n)
         return pair_table(network, pairs, probability=self.bare.probability(*pairs.T))
 
+    def nearest(self, vertex: Any, n: int = 10, *, side: str | None = None, by: str | None = None) -> pd.DataFrame:
+        """The ``n`` vertices most like each given one: those at the smallest angles, on its own side if two-mode.
+
+        Parameters
+        ----------
+        vertex : vertex or list of vertices
+        n : int
+        side, by
+            As in `predict_links`.
+
+        Returns
+        -------
+        DataFrame
+            ``source``, ``target`` and ``angle``, nearest first for each source.
+
+        Examples
+        --------
+        >>> embedding = gb.Embedding.from_coordinates(gb.generate_sd(500, rng=1))
+        >>> embedding.nearest(7, 3).angle.is_monotonic_increasing
+        True
+        """
+        sources, n = locate_sources(self.network, vertex, by, side), require_count("n", n, 0)
+        pairs = self.bare.nearest(sources, n)
+        return pair_table(self.network, pairs, angle=self.bare.angle(*pairs.T))
+
     def coordinates(self, model: str = "polar") -> np.ndarray:
         """A row for each visible vertex, in a model of hyperbolic space of dimension ``dim + 1``.
 
@@ -281,9 +341,15 @@ class Embedding(Result):
         return self.network.vertex_map(on_page(self.values["pos"], self.values["radius"]))
 
     def sample(self, rng: Seed = None) -> Graph:
-        """A surrogate network drawn from the map, with the graph's vertex indices, names and sides."""
+        """A surrogate network drawn from the map, with the graph's vertex indices, names and sides.
+
+        The positions are first drawn from their `uncertainty`, so that samples have the real degrees and clustering.
+        """
+        (scatter, note), rng = self.scatter, as_generator(rng)
+        if note:
+            warnings.warn(note, stacklevel=2)
         with threads(None if self.network.n > 10_000 else 1) as run:
-            return self.network.with_edges(self.bare.draw_links(draw_seed(as_generator(rng)), run))
+            return self.network.with_edges(scatter.draw(rng, run).draw_links(draw_seed(rng), run))
 
     def __str__(self) -> str:
         lines = [
@@ -294,8 +360,13 @@ class Embedding(Result):
         if "densified" in self.settings:
             lines.append(f"  densified: it expects {self.settings['densified']:g} times the real degrees")
         if self.weak_geometry:
-            lines.append("  the geometry is weak: the degrees explain the clustering, so beta is at its floor")
-        return "\n".join(lines + [f"  {note}" for note in self.network.notes])
+            lines.append("  the geometry is weak: the degrees explain the clustering")
+        if "is_draw" in self.settings:
+            lines.append("  calibrated: the positions are one draw from their uncertainty")
+        # On a large network, finding that out is left to the first sample.
+        missed = self.scatter[1] if len(self.network.edges) <= _LINKS_TO_CHECK else self.settings.get("clustering_note")
+        notes = self.settings.get("dim_note"), self.settings.get("beta_note"), missed, *self.network.notes
+        return "\n".join(lines + [f"  {note}" for note in notes if note])
 
     def _settings(self) -> dict[str, Any]:
         scalars = {name: getattr(self, name) for name in ("beta", "mu", "log_likelihood", "weak_geometry", "settings")}
@@ -313,7 +384,7 @@ def new_embedding(
     pos: np.ndarray,
     kappa: np.ndarray,
     settings: dict[str, Any],
-    *,
+    uncertainty: np.ndarray | None = None,
     history: list[tuple[float, float]] | None = None,
     weak_geometry: bool = False,
     n_jobs: int | None = None,
@@ -326,4 +397,5 @@ def new_embedding(
         [(i, *row) for i, row in enumerate([*earlier, (log_likelihood, drift)])], columns=HISTORY_COLUMNS
     )
     values = {"pos": pos, "kappa": kappa, "radius": np.maximum(model.hyperbolic_radius(kappa), 0)}
+    values["uncertainty"] = np.zeros(network.n) if uncertainty is None else uncertainty
     return Embedding(network, values, model.beta, float(model.mu), log_likelihood, steps, weak_geometry, settings)

@@ -1,96 +1,139 @@
-"""The course of a fit: anneal, then keep just enough noise that the map does not overfit."""
+"""The course of a fit: from wide angles to fine ones, and then on until the likelihood stops rising."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from gt_backbone.embedding.beta import surrogate_clustering
-from gt_backbone.embedding.optimise import Layer, Search
+from gt_backbone.embedding.layer import Layer
+from gt_backbone.embedding.optimise import Search, Step
 from gt_backbone.embedding.settings import FitSettings
 from gt_backbone.geometry.sphere import angle_between
-from gt_backbone.graphs.network import Network
-from gt_backbone.runtime.progress import progress_bar
-from gt_backbone.runtime.seeds import draw_seed
 
-ANNEALING_STEPS = 40
-_WARMING_STEPS = 10
-N_STEPS = ANNEALING_STEPS + _WARMING_STEPS
-_COLD_STEPS = 6  # the last of the annealing
-# Features keep a say in the coarse layout for this long, even with no pull, or wide steps would erase them.
-_GUIDED_STEPS = 22
+_ANNEALING_STEPS = 30
+_STEPS_PER_JUMP = 6
+_GUIDED_SHARE = 0.6  # features have a say in this much of the annealing even with no pull, or it would erase them
+_MOST_ROUNDS = 40
 
-_WIDEST_SOFTENING = 0.6
-_REGIONAL_SOFTENING = 0.2
-# These two are in units of the typical link's angle.
-_UNFOLDING_SOFTENING = 25
-_FINAL_SOFTENING = 0.08
+# The softening with which annealing starts, in radians, and ends, in units of the typical link's angle; and its pace.
+# Small networks are cheap and have few, very different optima, so they try several courses.
+_COURSES = ((1.0, 2.5, 1.0), (0.6, 0.1, 0.4), (0.35, 0.3, 1.0), (0.8, 0.3, 0.6))
+_LINKS_FOR_ALL_COURSES = 7000
+_FINAL_SOFTENING = 0.05
 
-_ANNEALING_TEMPERATURE = 0.3
-_COLD_TEMPERATURE = 0.03
-_WARMING_TEMPERATURE = 1.0
-# At the optimum, small vertices sit on their neighbours, and the map's networks have too many triangles.
-# The map is warmed, as in sampling the posterior, until their clustering exceeds the real one by only this.
-_EXCESS_CLUSTERING = 0.03
+_LEAST_GAIN, _LEAST_ABSOLUTE_GAIN = 0.003, 0.1  # in the loss, for a round of polishing
+_BETA_FACTOR = 1.3  # a round
 
 
-class Course(NamedTuple):
-    settings: FitSettings
-    guiding_pull: float
-    is_smooth: bool  # whether the start comes from the links' slow modes
-    real_clustering: Callable[[], float]
+class Climb:
+    """One fit. ``history`` has the log-likelihood and the drift at the start and after each step."""
 
+    def __init__(
+        self,
+        layers: list[Layer],
+        start: np.ndarray,
+        free: np.ndarray,
+        settings: FitSettings,
+        rng: np.random.Generator,
+        bar: Any,
+    ) -> None:
+        self._layers, self._start, self._free, self._settings, self._rng, self._bar = (
+            layers,
+            start,
+            free,
+            settings,
+            rng,
+            bar,
+        )
+        self._links, self._field = layers[0], layers[0].field
+        self._beta, self._degree = self._field.beta, np.diff(self._field.links.indptr)
+        self._watched = self._degree > (2 if self._degree.max() > 2 else 0)
+        self._most_steps = math.inf if settings.max_steps is None else settings.max_steps
+        self.history: list[tuple[float, float]] = []
 
-def _first_softening(network: Network, layer: Layer, start: np.ndarray, is_smooth: bool) -> float:
-    """Wide enough to mend the start: a smooth one has short links, however wrong it is at large scales."""
-    if is_smooth:
-        # Modes fold a hub's neighbourhood onto it. Above one dimension they also stretch whole regions.
-        hub_scale = np.exp(layer.reach.max() - np.median(layer.reach))
-        local = max(_UNFOLDING_SOFTENING, hub_scale / 2) * layer.link_angle
-        return min(_WIDEST_SOFTENING, max(local, _REGIONAL_SOFTENING * (layer.dim > 1)))
-    mean_link = angle_between(*start[network.edges.T]).mean()
-    return min(_WIDEST_SOFTENING, max(mean_link, 2 * layer.link_angle))
+    def run(self, guiding_pull: float) -> tuple[np.ndarray, np.ndarray]:
+        """The best positions, and reaches that nearly suit them."""
+        links, is_given = self._links, self._settings.init is not None
+        if is_given or self._most_steps == 0:
+            reach = links.settled(self._start, links.uniform_reach(), tolerance=0.1, density=1, passes=20)
+            if self._most_steps == 0:
+                self.history.append((0, 0))
+                return self._start, reach
+            others = [layer.uniform_reach() for layer in self._layers[1:]]
+            given = Search(self._layers, self._start, [reach, *others], self._free, self._rng)
+            given_loss = given.loss(0, self._settings.feature_pull)
 
+        reaches = [layer.uniform_reach() for layer in self._at_low_beta()]
+        angle, tried = self._link_angle(reaches[0]), []
+        for first, last, pace in self._courses(angle):
+            search = Search(self._at_low_beta(), self._start, reaches, self._free, self._rng)
+            self._anneal(search, first, min(first, last * angle), pace, guiding_pull)
+            tried.append((self._polish(search, min(first, last * angle), _FINAL_SOFTENING * angle), self.history))
+        (loss, pos, reach), self.history = min(tried, key=lambda one: one[0][0])
+        if is_given and given_loss < loss:  # it was good already, and annealing has only shaken it
+            _, pos, reach = self._polish(
+                given, 0, _FINAL_SOFTENING * angle, (given_loss, self._start, given.reaches[0])
+            )
+        return pos, reach
 
-def climb(
-    network: Network,
-    layers: list[Layer],
-    start: np.ndarray,
-    free: np.ndarray,
-    course: Course,
-    rng: np.random.Generator,
-    progress: bool | None,
-) -> tuple[np.ndarray, np.ndarray, list[tuple[float, float]]]:
-    """The positions, the first layer's reaches, and the log-likelihood and drift at the start and each step."""
-    settings, guiding_pull, is_smooth, real_clustering = course
-    feature_pull, steps = settings.feature_pull, N_STEPS if settings.calibrate else ANNEALING_STEPS
-    steps = steps if settings.max_steps is None else min(steps, settings.max_steps)
-    links, search = layers[0], Search(layers, start, free, rng)
-    field = links.field
-    final = _FINAL_SOFTENING * links.link_angle
-    softenings = np.geomspace(_first_softening(network, links, start, is_smooth), final, ANNEALING_STEPS)
-    watched = network.degree > (2 if network.degree.max() > 2 else 0)
+    def _at_low_beta(self) -> list[Layer]:
+        """At a high beta the likelihood is all plateaus and cliffs, so a search starts lower."""
+        self._field.beta = min(self._beta, 2.5 * self._links.dim, 2 * self._links.dim + 2)
+        return self._layers
 
-    # The search's hidden degrees belong to softened angles. These follow the model itself.
-    reach = links.settled(start, links.reach, tolerance=0.3, density=1, passes=8)
-    history: list[tuple[float, float]] = []
-    with progress_bar(steps, "embedding", "step", progress) as bar:
-        for step in range(steps + 1):
-            sums = field.sums(search.pos, reach, density=1, seed=step, with_loss=True)
-            drift = angle_between(search.pos[watched], start[watched]).mean()
-            history.append((float(-sums.loss.sum() / 2), float(drift)))
-            reach = links.corrected(reach, sums, 0.8)
-            if step == steps:
+    def _courses(self, angle: float) -> Sequence[tuple[float, float, float]]:
+        if self._settings.init is not None:  # only as wide as it takes to mend the given positions
+            mean_link = angle_between(*self._start[np.array(self._field.links.tocoo().coords)]).mean()
+            return [(min(1.0, max(mean_link, 2 * angle)), 1.0, 1.0)]
+        is_brief = self._settings.max_steps is not None or self._settings.effort < 1
+        return _COURSES[: 1 if is_brief else max(1, 2 * _LINKS_FOR_ALL_COURSES // self._field.links.nnz)]
+
+    def _link_angle(self, reach: np.ndarray) -> float:
+        """The angle within which a typical pair is likely linked."""
+        side, is_linked = self._field.side, self._degree > 0
+        ends = [is_linked] * 2 if side is None else [side & is_linked, ~side & is_linked]
+        return min(1.0, float(np.exp(sum(np.median(reach[end]) for end in ends))))
+
+    def _advance(self, search: Search, step: Step) -> None:
+        loss = search.advance(step)
+        self.history.append((-loss, float(angle_between(search.pos[self._watched], self._start[self._watched]).mean())))
+        self._bar.update()
+
+    def _anneal(self, search: Search, first: float, last: float, pace: float, guiding_pull: float) -> None:
+        n_steps = round(_ANNEALING_STEPS * self._settings.effort)
+        self.history = [(-search.advance(Step(first, 0.3, guiding_pull), holds_still=True), 0.0)]
+        for index, softening in enumerate(np.geomspace(first, last, n_steps)[: int(min(n_steps, self._most_steps))]):
+            pull = max(self._settings.feature_pull, guiding_pull * (index < _GUIDED_SHARE * n_steps))
+            self._advance(search, Step(softening, 0.3, pull, pace))
+            if index >= 0.4 * n_steps and index % _STEPS_PER_JUMP == 0 and not pull:
+                search.jump(softening)
+
+    def _polish(
+        self, search: Search, softening: float, final: float, best: tuple[float, np.ndarray, np.ndarray] | None = None
+    ) -> tuple[float, np.ndarray, np.ndarray]:
+        """Bring beta and the softening to their ends, and go on with ever shorter moves while that gains."""
+        pull, effort, pace = self._settings.feature_pull, self._settings.effort, 1.0
+        for index in range(_MOST_ROUNDS):
+            if len(self.history) > self._most_steps:
                 break
-            if step < ANNEALING_STEPS:
-                temperature = _ANNEALING_TEMPERATURE if step < ANNEALING_STEPS - _COLD_STEPS else _COLD_TEMPERATURE
-                pull = max(feature_pull, guiding_pull * (step < _GUIDED_STEPS))
-                search.step(softenings[step], temperature, pull)
-            else:
-                reach = links.settled(search.pos, reach, tolerance=0.1, density=1, passes=3)
-                model = surrogate_clustering(network, search.pos, reach, field.beta, draw_seed(rng), field.run)
-                if model.mean() - real_clustering() < _EXCESS_CLUSTERING:
+            if index and not pull:  # a jump sees the links alone
+                search.jump(softening)
+            softening, self._field.beta = max(final, softening / 2.5), min(self._beta, self._field.beta * _BETA_FACTOR)
+            for _ in range(int(min(max(1, round(2 * effort)), self._most_steps + 1 - len(self.history)))):
+                self._advance(search, Step(softening, 1, pull, pace))
+            if self._field.beta < self._beta or softening > 2 * final:
+                continue
+            loss = search.loss(0, pull)
+            gain = math.inf if best is None else best[0] - loss
+            if gain > 0:
+                best = loss, search.pos.copy(), search.reaches[0]
+            if gain < _LEAST_GAIN * loss + _LEAST_ABSOLUTE_GAIN:
+                if pace < 0.3 or effort < 1:
                     break
-                search.step(final, _WARMING_TEMPERATURE, feature_pull)
-            bar.update()
-    return search.pos, links.settled(search.pos, reach, tolerance=0.02, density=10, passes=100), history
+                pace /= 2
+        self._field.beta = self._beta
+        if best is not None:
+            return best
+        search.reaches[0] = self._links.settled(search.pos, search.reaches[0], tolerance=0.1, density=1, passes=20)
+        return search.loss(0, pull), search.pos, search.reaches[0]

@@ -17,13 +17,14 @@ class FitSettings:
     init: Any = None
     fixed: Any = None
     feature_pull: float = 0
-    calibrate: bool = True
+    calibrate: bool = False
     max_steps: int | None = None
+    effort: float = 1  # scales the number of steps; below 1 for maps that only serve a score
 
     def __post_init__(self) -> None:
         require_dim(self.dim)
         if self.beta is not None:
-            require_beta(self.beta, self.dim)
+            require_beta(self.beta)
         if self.max_steps is not None:
             require_count("max_steps", self.max_steps, 0)
         if not 0 <= self.feature_pull < math.inf:

@@ -3,6 +3,7 @@ from .classification import accuracy_table as accuracy_table
 from .classification import node_classification as node_classification
 from .communities import community_concentration as community_concentration
 from .communities import feature_labels as feature_labels
+from .communities import map_labels as map_labels
 from .communities import topology_labels as topology_labels
 from .comparison import Alignment as Alignment
 from .comparison import alignment as alignment
@@ -16,5 +17,7 @@ from .model_check import validation as validation
 from .prediction import LinkPrediction as LinkPrediction
 from .prediction import link_prediction as link_prediction
 from .prediction import link_prediction_curve as link_prediction_curve
+from .ranks import Reconstruction as Reconstruction
+from .ranks import reconstruction as reconstruction
 from .routing import Routing as Routing
 from .routing import greedy_routing as greedy_routing

@@ -4,8 +4,10 @@ import warnings
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 from graph_tool import Graph, VertexPropertyMap, openmp_context
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.cluster.vq import kmeans2
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
@@ -20,6 +22,7 @@ from gt_backbone.runtime.seeds import Seed, as_generator, draw_seed, graph_tool_
 # Average linkage, and a neighbourhood that is a share of the network, both cost the square of the vertices.
 _SAMPLE = 3000
 _NEAREST_SHARE = 0.1
+_CELLS = 300
 
 
 def _sample(members: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -145,3 +148,43 @@ def feature_labels(
     cuts = (fcluster(tree, count, "maxclust") for count in range(2, min(max_groups, len(sample) - 1) + 1))
     best = max(cuts, key=lambda groups: (_concentration(nearest, groups) - 1) / groups.max())
     return feature_map.network.vertex_map(_largest_first(best[KDTree(sample).query(pos)[1]]))
+
+
+def map_labels(embedding: Embedding, *, rng: Seed = None) -> VertexPropertyMap:
+    """Communities that are regions of the map, numbered from 0, largest first.
+
+    The sphere is cut into up to 300 cells by k-means. Cells are then merged for as long as that raises the modularity
+    of the links.
+
+    Parameters
+    ----------
+    embedding : Embedding
+    rng : int or Generator, optional
+
+    Examples
+    --------
+    >>> pairs = [(group + i, group + j) for group in (0, 6, 12) for i in range(6) for j in range(i)]
+    >>> cliques = gb.embed(gb.unipartite_graph([*pairs, (0, 6), (7, 12)]), rng=1)
+    >>> np.bincount(gb.evaluate.map_labels(cliques, rng=1).a).tolist()
+    [6, 6, 6]
+    """
+    require_result(embedding, Embedding)
+    network, pos, rng = embedding.network, embedding.values["pos"], as_generator(rng)
+    sample = pos[_sample(np.flatnonzero(network.degree), rng)]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # about empty cells, which are dropped
+        centres, used = kmeans2(sample, min(_CELLS, 1 + len(sample) // 2), minit="points", seed=rng)
+    cell = KDTree(centres[np.unique(used)]).query(pos)[1]
+
+    count = cell.max() + 1
+    share = sp.coo_array((np.ones(len(network.edges)), cell[network.edges].T), shape=(count, count)).toarray()
+    share = (share + share.T) / (2 * len(network.edges))
+    gain, group = share - np.outer(share.sum(axis=0), share.sum(axis=0)), np.arange(count)
+    while True:
+        np.fill_diagonal(gain, 0)
+        first, second = np.unravel_index(np.argmax(gain), gain.shape)
+        if gain[first, second] <= 0:
+            return network.vertex_map(_largest_first(group[cell]))
+        group[group == second] = first
+        gain[first] = gain[:, first] = gain[first] + gain[second]
+        gain[second] = gain[:, second] = 0

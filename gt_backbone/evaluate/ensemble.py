@@ -34,7 +34,7 @@ class Fitter:
     def fit(
         self, network: Network, per_vertex: dict[str, Any], rng: np.random.Generator, *, lacks_links: bool
     ) -> list[Coordinates]:
-        g, options = network.with_edges(network.edges), {"calibrate": False} | self.options | per_vertex
+        g, options = network.with_edges(network.edges), self.options | per_vertex
         seeds = [(draw_seed(rng),) for _ in range(self.count)]
         if self.count == 1:
             return [_fit((g, options | {"n_jobs": self.n_jobs, "progress": self.progress}, lacks_links), *seeds[0])]

@@ -15,10 +15,11 @@ from gt_backbone.graphs.nonlinks import count_non_links, sample_non_links
 from gt_backbone.graphs.result import Summarised
 from gt_backbone.runtime.checks import require_count
 from gt_backbone.runtime.progress import progress_bar
-from gt_backbone.runtime.seeds import Seed, as_generator, draw_seed
+from gt_backbone.runtime.seeds import Seed, as_generator, draw_seed, separate_streams
 from gt_backbone.runtime.workers import threads
 
 _LINKS_TO_DRAW = 10_000_000
+_POSITIONS_TO_DRAW = 20  # each costs several surrogates
 _UNIFORM_PAIRS = 200_000
 # Bins of link probability, even in the logit.
 _BORDERS = expit(np.arange(-24.0, 7))
@@ -118,7 +119,7 @@ class _Spectra:
 class _PairCensus:
     """Counts the unlinked pairs by their probability, without visiting them all.
 
-    A uniform sample finds the many unlikely pairs, and the surrogates' links the few likely ones. Each find is weighted
+    A uniform sample finds the many unlikely pairs, and the map's samples the few likely ones. Each find is weighted
     by one over the number of times that both together are expected to find that pair.
     """
 
@@ -135,10 +136,11 @@ class _PairCensus:
         weight = 1 / (self._rate + self._n_surrogates * p) if is_sample else np.ones(len(p))
         return np.array([np.bincount(np.searchsorted(_BORDERS, p), w, len(_BORDERS) + 1) for w in (weight, weight * p)])
 
-    def count(self, surrogate: np.ndarray) -> np.ndarray:
+    def count(self, seed: int) -> np.ndarray:
+        surrogate = self._embedding.bare.draw_links(seed) if self._n_surrogates else self._uniform[:0]
         keys = pair_keys(surrogate, self._embedding.network.n)
         is_new = self._links.take(np.searchsorted(self._links, keys), mode="clip") != keys
-        return self._tally(surrogate[is_new & (self._n_surrogates > 0)])
+        return self._tally(surrogate[is_new])
 
     def table(self, counts: list[np.ndarray]) -> pd.DataFrame:
         linked = self._tally(self._embedding.network.edges, is_sample=False)
@@ -181,13 +183,13 @@ def validation(
     seeds = [draw_seed(rng) for _ in range(require_count("n_surrogates", n_surrogates))]
     spectra, census = _Spectra(network), _PairCensus(embedding, n_surrogates, rng)
 
-    def measure(seed: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
-        links = embedding.bare.draw_links(seed)
-        return spectra.measure(links), census.count(links)
+    def measure(index: int) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        return spectra.measure(positions[index % len(positions)].draw_links(seeds[index])), census.count(seeds[index])
 
     drawn, counts = [], []
     with threads(n_jobs) as run, progress_bar(n_surrogates, "validation", "surrogate", progress) as bar:
-        for measured, count in run(measure, seeds):
+        positions = list(run(embedding.scatter[0].draw, separate_streams(rng, min(n_surrogates, _POSITIONS_TO_DRAW))))
+        for measured, count in run(measure, range(n_surrogates)):
             drawn.append(measured)
             counts.append(count)
             bar.update()

@@ -232,7 +232,7 @@ def link_prediction(
         backend.
     side : VertexPropertyMap, optional
     rng, n_jobs, progress, **options
-        As in `embed` or `embed_bipartite`, but ``calibrate`` is False by default. An ``init`` that was fitted to the
+        As in `embed` or `embed_bipartite`. An ``init`` that was fitted to the
         hidden links gives them away.
 
     Returns

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.spatial import KDTree
 
-from gt_backbone.geometry.model import link_probability
+from gt_backbone.geometry.model import link_logit, link_probability
 from gt_backbone.geometry.pairs import PairRanking, sample_links
 from gt_backbone.geometry.sphere import angle_between
 from gt_backbone.runtime.workers import Mapper
@@ -23,6 +24,10 @@ class Coordinates:
     def angle(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         return angle_between(self.pos[i], self.pos[j])
 
+    def closeness(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        """The logit of the link probability over beta. It ranks pairs even where that rounds to 0 or 1."""
+        return link_logit(np.maximum(self.angle(i, j), 1e-300), self.reach[i] + self.reach[j], 1)
+
     def probability(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         may_link = i != j if self.side is None else self.side[i] != self.side[j]
         return link_probability(self.angle(i, j), self.reach[i] + self.reach[j], self.beta) * may_link
@@ -32,3 +37,13 @@ class Coordinates:
 
     def ranking(self, links: sp.csr_array) -> PairRanking:
         return PairRanking(self.pos, self.reach, self.side, links)
+
+    def nearest(self, sources: np.ndarray, n: int) -> np.ndarray:
+        """Pairs of each source and the ``n`` others of its side at the smallest angles, nearest first."""
+        side = np.zeros(len(self.pos), bool) if self.side is None else self.side
+        found = {}
+        for is_b in np.unique(side[sources]):
+            members, own = np.flatnonzero(side == is_b), sources[side[sources] == is_b]
+            rows = KDTree(self.pos[members]).query(self.pos[own], range(1, min(n + 1, len(members)) + 1))[1]
+            found |= {source: row[row != source][:n] for source, row in zip(own, members[rows], strict=True)}
+        return np.array([(source, other) for source in sources for other in found[source]], np.int64).reshape(-1, 2)

@@ -231,10 +231,12 @@ class Field:
     beta: float
     run: Mapper = map
 
-    def index(self, pos: np.ndarray, reach: np.ndarray) -> "Field":
-        """Build the trees. They stay right as vertices move, but get slower."""
+    def index(self, pos: np.ndarray, reach: np.ndarray, wanted: np.ndarray | None = None) -> "Field":
+        """Build the trees. They stay right as vertices move, but get slower. Only ``wanted`` vertices get sums."""
         forest = self._forest = build_forest(pos, reach, self.side, _LEAF_SIZE)
         groups = cells_up_to(forest, _GROUP_SIZE)
+        if wanted is not None:
+            groups = groups[np.logical_or.reduceat(wanted[forest.order], forest.start[groups])]
         n_tasks = min(_MAX_TASKS, 2 * (1 + len(pos) // (2 * _VERTICES_PER_TASK))) if len(pos) > _TOO_FEW_TO_SHARE else 1
         # Runs of neighbouring groups are dealt in turn, which balances the hubs and keeps memory access local.
         task = np.arange(len(groups)) // (1 + len(groups) // (16 * n_tasks)) % n_tasks
@@ -258,8 +260,8 @@ class Field:
     ) -> Sums:
         """``softening`` is added in quadrature to every angle. The loss is only computed ``with_loss``."""
         refit(self._forest, pos, reach)
-        expected, slope, curvature, loss = np.empty((4, len(pos)))
-        sums = Sums(expected, slope, np.empty_like(pos), curvature, loss)
+        expected, slope, curvature, loss = np.zeros((4, len(pos)))
+        sums = Sums(expected, slope, np.zeros_like(pos), curvature, loss)
         settings = float(self.beta), max(softening, _LEAST_SOFTENING), float(density), with_loss, seed
 
         def work(groups: np.ndarray) -> None:
@@ -272,8 +274,10 @@ class Field:
 
     def log_likelihood(self, pos: np.ndarray, reach: np.ndarray) -> float:
         """Over every pair for a small network, and a close estimate for a large one."""
-        density = EXACT if len(pos) <= _EXACT_UP_TO else 30
-        return float(-self.index(pos, reach).sums(pos, reach, density=density, seed=0, with_loss=True).loss.sum() / 2)
+        density = EXACT if len(pos) <= _EXACT_UP_TO else float(np.clip(4e6 / self.links.nnz, 3, 30))
+        return min(
+            0.0, float(-self.index(pos, reach).sums(pos, reach, density=density, seed=0, with_loss=True).loss.sum() / 2)
+        )
 
 
 def expected_degrees_at(

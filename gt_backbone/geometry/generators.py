@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from gt_backbone.geometry.field import expected_degrees_at
 from gt_backbone.geometry.meanfield import shift_for_links, solve_shift, uniform_law
-from gt_backbone.geometry.model import Model, area, limiting_mu, require_beta, require_dim
+from gt_backbone.geometry.model import Model, area, growth, limiting_mu, require_beta, require_dim
 from gt_backbone.geometry.pairs import sample_links
 from gt_backbone.geometry.sphere import as_kappa, as_positions, random_positions
 from gt_backbone.graphs.arrays import build_graph
@@ -64,14 +64,14 @@ def _geometric_links(
 ) -> tuple[np.ndarray, float]:
     """Links of the S^D model, and the mu at which ``n_links`` are expected."""
     dim, size = pos.shape[1] - 1, area(len(pos), side)
-    model = Model(dim, beta, limiting_mu(beta, dim, kappa.mean()), size)
+    model = Model(dim, beta, limiting_mu(beta, dim, kappa.mean(), size), size)
     reach = model.reach(kappa)
     shift = shift_for_links(reach, side, uniform_law(dim, beta), n_links)
     with threads(n_jobs) as run:
         if not is_uniform:
             expected = partial(expected_degrees_at, side=side, beta=beta, density=30, seed=0, run=run)
             shift += solve_shift(lambda more: expected(pos, reach + shift + more).sum() / 2, n_links)
-        model = replace(model, mu=model.mu * np.exp(2 * dim * shift))
+        model = replace(model, mu=model.mu * np.exp(2 * growth(dim, beta) * shift))
         return sample_links(pos, model.reach(kappa), beta, side, draw_seed(rng), run), model.mu
 
 
@@ -123,7 +123,7 @@ def generate_sd(
     dim : int
         The sphere's dimension D.
     beta : float, optional
-        The inverse temperature, above ``dim``; higher gives more clustering. By default ``2 * dim``.
+        The inverse temperature; higher gives more clustering. By default ``2 * dim``.
     mean_degree : float, optional
         The expected mean degree, for which mu is solved. By default the mean of ``kappa``, or 10.
     gamma : float
@@ -148,7 +148,8 @@ def generate_sd(
 
     .. math:: p_{ij} = \left[1 + \left(R \Delta\theta_{ij} / (\mu \kappa_i \kappa_j)^{1/D}\right)^\beta\right]^{-1},
 
-    where R gives the sphere the area ``n``. For a small ``dim`` the time is close to linear in the links.
+    where R gives the sphere the area ``n``. At or below D, beta takes the place of D in the exponent.
+    For a small ``dim`` the time is close to linear in the links.
 
     Examples
     --------
@@ -157,7 +158,7 @@ def generate_sd(
     10
     """
     n, dim = require_count("n", n, 2), require_dim(dim)
-    beta = require_beta(2 * dim if beta is None else beta, dim)
+    beta = require_beta(2 * dim if beta is None else beta)
     mean_degree = _mean_degree(mean_degree, kappa, n - 1)
     require_size(n, n * mean_degree / 2)
     rng = as_generator(rng)
@@ -210,7 +211,7 @@ def generate_bipartite_sd(
     8
     """
     dim = require_dim(dim)
-    beta = require_beta(2 * dim if beta is None else beta, dim)
+    beta = require_beta(2 * dim if beta is None else beta)
     side, n_links = _two_sides(n_a, n_b, mean_degree, kappa_b)
     rng = as_generator(rng)
     kappa = np.r_[
@@ -305,7 +306,7 @@ def generate_mixture(
     500
     """
     dim = require_dim(dim)
-    beta = require_beta(1.5 * dim if beta is None else beta, dim)
+    beta = require_beta(1.5 * dim if beta is None else beta)
     n_b = require_count("n_geometric", n_geometric, 0) + require_count("n_random", n_random, 0)
     side, n_links = _two_sides(n_a, require_count("n_geometric + n_random", n_b), mean_degree, None)
     rng = as_generator(rng)

@@ -6,19 +6,19 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import betainc
 
-from gt_backbone.geometry.model import link_probability
+from gt_backbone.geometry.model import growth, link_probability
 
 # A pair's mean link probability, as a function of the sum of its two reaches.
 PairLaw = Callable[[np.ndarray], np.ndarray]
 
 _BINS = 160
-# An isolated vertex is given this expected degree, which keeps its kappa above zero.
+# An isolated vertex is given this expected degree, which keeps its kappa above zero; less if there are many.
 ISOLATED_DEGREE = 0.1
 
 
 def uniform_law(dim: int, beta: float) -> PairLaw:
     """The S^D model's link probability, averaged over a uniformly random direction."""
-    step, count = 0.04 / dim, 1000
+    step, count = 0.04 / max(growth(dim, beta), dim / 2), 1000
     borders = np.pi * np.exp(step * np.arange(-count, 1))
     mass = np.diff(betainc(dim / 2, dim / 2, np.sin(borders / 2) ** 2))
     offsets = step * np.arange(1 - count, 2 * count)
@@ -63,7 +63,7 @@ def solve_shift(expected_links: Callable[[float], float], n_links: float) -> flo
 
     inner, outer = 0.0, -0.1 if excess(0.0) > 0 else 0.1
     while excess(outer) * outer < 0:
-        if abs(outer) > 50:
+        if abs(outer) > 200:
             raise ValueError("no mu gives this mean degree with these hidden degrees and positions")
         inner, outer = outer, 2 * outer
     return brentq(excess, inner, outer, xtol=1e-5)
@@ -72,7 +72,8 @@ def solve_shift(expected_links: Callable[[float], float], n_links: float) -> flo
 def target_degrees(degree: np.ndarray, side: np.ndarray | None) -> np.ndarray:
     """The degrees to fit, kept off the two extremes that only a kappa of zero or infinity would give."""
     partners = len(degree) - 1 if side is None else np.where(side, (~side).sum(), side.sum())
-    return np.clip(degree, ISOLATED_DEGREE, partners - ISOLATED_DEGREE)
+    least = min(ISOLATED_DEGREE, 0.02 * degree.sum() / max(1, np.count_nonzero(degree == 0)))
+    return np.clip(degree, least, partners - ISOLATED_DEGREE)
 
 
 def reach_step(target: np.ndarray, expected: np.ndarray, slope: np.ndarray, count: np.ndarray | float) -> np.ndarray:
@@ -88,16 +89,17 @@ def fit_reach(degree: np.ndarray, side: np.ndarray | None, dim: int, beta: float
     """The reaches at which expected degrees equal the real ones, before any position is known."""
     target = target_degrees(degree, side)
     _, first, member, count = np.unique(
-        2 * degree + (0 if side is None else side), return_index=True, return_inverse=True, return_counts=True
+        degree + 1j * (0 if side is None else side), return_index=True, return_inverse=True, return_counts=True
     )
     target, side = target[first], None if side is None else side[first]
     law = uniform_law(dim, beta)
-    reach = np.log(target / np.sqrt(target @ count)) / dim
+    rate = growth(dim, beta)
+    reach = np.log(target / np.sqrt(target @ count)) / rate
     for _ in range(60):
         expected = expected_degrees(reach, side, count, law)
         if np.abs(np.log(expected / target)).max() < 5e-3:
             break
-        slope = (expected_degrees(reach + 0.01 / dim, side, count, law) - expected) * 50 * dim
-        slope = np.maximum(slope, 0.1 * dim * expected)
-        reach += np.clip(reach_step(target, expected, slope, count), -2 / dim, 2 / dim)
+        slope = (expected_degrees(reach + 0.01 / rate, side, count, law) - expected) * 50 * rate
+        slope = np.maximum(slope, 0.1 * rate * expected)
+        reach += np.clip(reach_step(target, expected, slope, count), -2 / rate, 2 / rate)
     return reach[member]

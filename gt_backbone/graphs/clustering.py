@@ -3,10 +3,14 @@
 import numpy as np
 import scipy.sparse as sp
 from graph_tool import Graph, VertexPropertyMap
+from graph_tool.generation import random_rewire
 
+from gt_backbone.graphs.arrays import build_graph
 from gt_backbone.graphs.c3 import c3
+from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.reading import Side, read_two_mode, two_colouring
 from gt_backbone.runtime.kernels import kernel
+from gt_backbone.runtime.seeds import draw_seed, graph_tool_seeded, user_stream_kept
 
 
 @kernel
@@ -87,3 +91,16 @@ def bipartite_clustering(g: Graph, side: Side = None, *, prop: VertexPropertyMap
         raise ValueError(f"prop must be a double map, not {prop.value_type()}")
     prop.a[network.vertices] = result.a[network.vertices]
     return prop
+
+
+def beats_rewired_copies(network: Network, real: float, rng: np.random.Generator) -> bool:
+    """Whether the ``real`` mean clustering is clearly above that of random networks with the same degrees."""
+    is_two_mode = network.side is not None
+    copy, null = build_graph(network.n, network.edges, directed=is_two_mode), []  # the direction keeps the sides
+    copy.set_fast_edge_removal(True)
+    with user_stream_kept():
+        for index in range(int(np.clip(100_000 // len(network.edges), 4, 20))):
+            with graph_tool_seeded(draw_seed(rng)):
+                random_rewire(copy, n_iter=2 if index else 5)
+            null.append(mean_clustering(copy.get_edges(), network.n, is_two_mode))
+    return bool(real > np.mean(null) + (2.5 + 10 / len(null)) * np.std(null, ddof=1) + 1e-9)

@@ -183,7 +183,9 @@ def pair_table(network: Network, pairs: np.ndarray, **columns: np.ndarray) -> pd
                 "the two sides share names, so take one side's sources at a time: pass side='A' or side='B'"
             )
         table["source_side"] = "B"
-        table.attrs[SIDE_OF_COLUMN] = {"source": "B", "target": "A"}
+        table.attrs[SIDE_OF_COLUMN] = {"source": "B", "target": "AB"[int(network.side[pairs[0, 1]])]}
+    elif network.side is not None and len(pairs) and not network.side[pairs].any():
+        table.attrs[SIDE_OF_COLUMN] = {"source": "A", "target": "A"}
     return table
 
 

@@ -1,5 +1,7 @@
 """The pairs that could be linked and are not, counted and sampled without listing them."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gt_backbone.graphs.network import Network
@@ -26,3 +28,9 @@ def sample_non_links(network: Network, count: int, rng: np.random.Generator) -> 
     numbers = ranks + np.searchsorted(taken - np.arange(len(taken)), ranks, side="right")
     rows = np.searchsorted(row_start, numbers, side="right") - 1
     return np.c_[rows, columns[numbers - row_start[rows] + first_column[rows]]]
+
+
+def split_links(network: Network, share: float, rng: np.random.Generator) -> tuple[Network, np.ndarray]:
+    """The network without a random share of its links, and those links."""
+    is_hidden = rng.permutation(len(network.edges)) < round(share * len(network.edges))
+    return replace(network, edges=network.edges[~is_hidden]), network.edges[is_hidden]

@@ -6,7 +6,8 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit, logit
 
 from gt_backbone.backbone.result import Backbone
-from gt_backbone.embedding.fit import embed_network
+from gt_backbone.embedding.dimension import choose_dim
+from gt_backbone.embedding.pipeline import embed_network
 from gt_backbone.embedding.result import Embedding
 from gt_backbone.embedding.settings import FitSettings
 from gt_backbone.geometry.meanfield import fit_reach
@@ -19,6 +20,7 @@ from gt_backbone.runtime.progress import progress_bar
 from gt_backbone.runtime.seeds import Seed, as_generator
 from gt_backbone.runtime.workers import Mapper, threads
 
+_LINKS_TO_CHOOSE = 100  # with fewer, the dimension is 1
 _ROUNDS = 3
 _SWEEPS = 3
 _LAST_SWEEPS = 6
@@ -96,7 +98,12 @@ def _evidence(
 
 
 def fit_mixture(
-    backbone: Backbone, *, dim: int = 1, rng: Seed = None, n_jobs: int | None = None, progress: bool | None = None
+    backbone: Backbone,
+    *,
+    dim: int | str = "auto",
+    rng: Seed = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
 ) -> Mixture:
     """Sharpen a backbone by fitting a mixture of geometric and randomly linked vertices.
 
@@ -108,8 +115,8 @@ def fit_mixture(
     ----------
     backbone : Backbone
         With one side tested.
-    dim : int
-        The sphere's dimension.
+    dim : int or "auto"
+        The sphere's dimension. By default `infer_dim` finds it, from the vertices of the start.
     rng, n_jobs, progress
         As in `embed`.
 
@@ -133,7 +140,7 @@ def fit_mixture(
         raise TypeError(f"fit_mixture takes the result of geometric_backbone, not {type(backbone).__name__}")
     if backbone.test == "both":
         raise ValueError('fit_mixture tests one side against the other: filter with test="A" or test="B"')
-    dim, rng = require_dim(dim), as_generator(rng)
+    chosen, rng = 1 if dim == "auto" else require_dim(dim), as_generator(rng)
     network, tested = backbone.network, backbone.is_tested
 
     is_clustered = backbone.network_zscore[backbone.test] > _LEAST_ZSCORE
@@ -142,7 +149,9 @@ def fit_mixture(
     probability = (start & is_clustered).astype(float)
     with threads(n_jobs) as run, progress_bar(_ROUNDS + 1, "mixture", "round", progress) as bar:
         signal = probability > 0.5
-        embedding = _embed_members(backbone, signal, dim, rng, n_jobs)
+        if dim == "auto" and network.degree[signal].sum() >= _LINKS_TO_CHOOSE:
+            chosen = choose_dim(network.restricted(signal | ~backbone.on_tested_side), None, rng, run, False).dim
+        embedding = _embed_members(backbone, signal, chosen, rng, n_jobs)
         for sweeps in [_SWEEPS] * (_ROUNDS - 1) + [_LAST_SWEEPS]:
             if embedding is None:
                 break
@@ -151,7 +160,7 @@ def fit_mixture(
             probability[tested] = _probabilities(evidence, network.degree[tested]) * is_found
             if not np.array_equal(signal, probability > 0.5):
                 signal = probability > 0.5
-                embedding = _embed_members(backbone, signal, dim, rng, n_jobs)
+                embedding = _embed_members(backbone, signal, chosen, rng, n_jobs)
             bar.update()
     values = {"probability": np.where(tested, probability, np.nan), "signal": signal, "noise": tested & ~signal}
     return Mixture(

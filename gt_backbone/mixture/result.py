@@ -60,7 +60,7 @@ class Mixture(Labelling):
             else f"  geometric share {self.share:.1%}, beta {self.beta:.3g} on the {self.embedding.dim}-sphere",
         ]
         if self.embedding is not None and self.embedding.weak_geometry:
-            lines.append("  beta is at its floor: the model fits poorly, so prefer the C3 test's labels")
+            lines.append("  the geometry is weak: the model fits poorly, so prefer the C3 test's labels")
         return "\n".join(lines + [f"  {note}" for note in self.network.notes])
 
     def store(self, g: Graph | None = None, *, prefix: str | None = None) -> Graph:

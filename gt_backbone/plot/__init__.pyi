@@ -4,6 +4,7 @@ from .filtering import mixture as mixture
 from .filtering import percolation as percolation
 from .maps import embedding as embedding
 from .quality import accuracy as accuracy
+from .quality import dimension as dimension
 from .quality import history as history
 from .quality import precision as precision
 from .quality import validation as validation

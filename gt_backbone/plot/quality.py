@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from gt_backbone.embedding.dimension import Dimension
 from gt_backbone.embedding.result import Embedding
 from gt_backbone.evaluate.inputs import require_result
 from gt_backbone.evaluate.model_check import Validation
@@ -168,4 +169,32 @@ def accuracy(result: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     panel.set_yticks(range(scores.shape[0]), [str(name) for name in result.index], **LITERAL)
     panel.tick_params(length=0)
     panel.figure.colorbar(image, ax=panel, label="accuracy")
+    return panel
+
+
+def dimension(result: Dimension, *, ax: Axes | None = None) -> Axes:
+    """Each dimension's held-out score with its standard error, and the one that was chosen.
+
+    Parameters
+    ----------
+    result : Dimension
+        From `gt_backbone.infer_dim`.
+    ax : Axes, optional
+
+    Examples
+    --------
+    >>> gb.plot.dimension(gb.infer_dim(gb.generate_sd(200, rng=1), dims=(1, 2), rng=1)).get_xlabel()
+    'dimension of the sphere'
+    """
+    require_result(result, Dimension)
+    table, (panel,) = result.to_frame(), canvas.panels(ax, 1, (4.6, 3.4))
+    panel.errorbar(table.dim, table.score, table.error, fmt="o-", color=BLUE, capsize=3, markersize=4)
+    chosen = table[table.dim == result.dim]
+    panel.plot(chosen.dim, chosen.score, "o", markersize=13, markerfacecolor="none", markeredgecolor=ORANGE, mew=2)
+    panel.set(
+        xlabel="dimension of the sphere",
+        ylabel="score of held-out links",
+        xticks=table.dim,
+        title=f"chosen: D = {result.dim}",
+    )
     return panel

@@ -1,0 +1,54 @@
+"""A set of links that the positions should explain, and the hidden degrees that go with them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gt_backbone.geometry.field import Field, Sums
+from gt_backbone.geometry.meanfield import fit_reach, reach_step, target_degrees
+from gt_backbone.geometry.model import growth
+
+
+@dataclass(eq=False)
+class Layer:
+    """``degree`` is what each vertex should expect, by default what it has. The field's beta may change."""
+
+    field: Field
+    dim: int
+    degree: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        self._degree = np.diff(self.field.links.indptr)
+        self.target = target_degrees(self._degree if self.degree is None else self.degree, self.field.side)
+
+    def uniform_reach(self) -> np.ndarray:
+        """For positions that are not known yet."""
+        return fit_reach(self._degree, self.field.side, self.dim, self.field.beta)
+
+    def link_angles(self, reach: np.ndarray) -> np.ndarray:
+        """For each vertex, the angle within which its typical link is likely."""
+        around = np.where(self._degree > 0, self.field.links @ reach / np.maximum(self._degree, 1), reach)
+        return np.exp(np.minimum(reach + around, 0))
+
+    def reach_step(self, sums: Sums) -> np.ndarray:
+        """Toward expected degrees that equal the real ones, which is where the likelihood peaks."""
+        expected, rate = np.maximum(sums.expected, 1e-3 * self.target), growth(self.dim, self.field.beta)
+        step = reach_step(self.target, expected, np.maximum(sums.slope, 0.3 * rate * expected), 1.0)
+        limit = min(1 / rate, 2 / self.field.beta)  # Newton's method holds for a few units of logit
+        return np.clip(step, -limit, limit)
+
+    def settled(
+        self, pos: np.ndarray, reach: np.ndarray, *, tolerance: float, density: float, passes: int
+    ) -> np.ndarray:
+        """The reaches at which all but one expected degree in a thousand are within ``tolerance``."""
+        self.field.index(pos, reach)
+        gain, previous = np.full(len(reach), 0.7), np.zeros(len(reach))
+        for _ in range(passes):
+            sums = self.field.sums(pos, reach, density=density, seed=0)
+            if np.quantile(np.abs(sums.expected / self.target - 1), 0.999) < tolerance:
+                break
+            # A vertex that overshoots slows down, and one that keeps its direction speeds up.
+            step = self.reach_step(sums)
+            gain = np.where(step * previous < 0, 0.5 * gain, np.minimum(1.2 * gain, 1.5))
+            reach, previous = reach + gain * step, step
+        return reach

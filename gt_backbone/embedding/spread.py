@@ -1,0 +1,94 @@
+"""How far each vertex could be from where the map has it, and draws of positions from that."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from gt_backbone.embedding.beta import model_clustering
+from gt_backbone.embedding.layer import Layer
+from gt_backbone.geometry.coordinates import Coordinates
+from gt_backbone.geometry.field import Field
+from gt_backbone.geometry.sphere import normalised
+from gt_backbone.graphs.clustering import mean_clustering
+from gt_backbone.graphs.network import Network
+from gt_backbone.runtime.workers import Mapper
+
+_WIDEST = 1.5  # radians; a vertex that could be anywhere
+_LEAST_SCALE, _MOST_SCALE = 0.1, 50
+_CLOSE, _ENOUGH = 0.04, 0.1  # relative errors in the clustering: sought, and accepted
+
+
+def local_spread(curvature: np.ndarray, dim: int) -> np.ndarray:
+    """The root mean square angle by which a vertex can move among its neighbours."""
+    return np.minimum(np.sqrt(dim / np.maximum(curvature, 1e-9)), _WIDEST)
+
+
+def spread_softening(layer: Layer, reach: np.ndarray) -> float:
+    """Curvature is measured at the scale of a link, since at the optimum vertices sit in their neighbours' cusps."""
+    return float(np.median(layer.link_angles(reach)))
+
+
+def shared_spread(network: Network, dim: int) -> float:
+    """Whole regions can shift and stretch at no cost in likelihood, by about this angle on planted networks."""
+    return (1.2 + 0.55 * dim) / math.sqrt(np.count_nonzero(network.degree))
+
+
+def scattered(pos: np.ndarray, spread: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each direction turned by a Gaussian angle with this root mean square."""
+    step = rng.standard_normal(pos.shape)
+    step = (step - pos * np.einsum("ij,ij->i", step, pos)[:, None]) * (spread / np.sqrt(pos.shape[1] - 1))[:, None]
+    angle = np.linalg.norm(step, axis=1, keepdims=True)
+    return normalised(np.cos(angle) * pos + np.sinc(angle / np.pi) * step)
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter:
+    """Draws of a map's positions, with the reaches that keep each vertex's expected ``degree``."""
+
+    network: Network
+    optimum: Coordinates
+    spread: np.ndarray
+    degree: np.ndarray
+
+    def draw(self, rng: np.random.Generator, run: Mapper = map) -> Coordinates:
+        at = self.optimum
+        if not self.spread.any():
+            return at
+        layer = Layer(Field(self.network.adjacency, at.side, at.beta, run), at.pos.shape[1] - 1, self.degree)
+        pos = scattered(at.pos, self.spread, rng)
+        return replace(at, pos=pos, reach=layer.settled(pos, at.reach, tolerance=0.15, density=1, passes=15))
+
+    def matched(self, run: Mapper) -> tuple["Scatter", str | None]:
+        """With the spread scaled until the draws' networks have the real clustering, and a note if they cannot.
+
+        At the optimum, small vertices sit on their neighbours, which makes too many triangles.
+        """
+        network = self.network
+        real = mean_clustering(network.edges, network.n, network.side is not None)
+
+        @cache
+        def clustering(scale: float) -> np.ndarray:
+            return model_clustering(network, replace(self, spread=scale * self.spread).draw, 0, run)
+
+        def is_matched(scale: float, within: float) -> bool:
+            drawn = clustering(scale)
+            return bool(abs(drawn.mean() - real) <= within * real + drawn.std() / math.sqrt(len(drawn)))
+
+        scales = [1.0]
+        while not is_matched(scales[-1], _CLOSE) and _LEAST_SCALE < scales[-1] < _MOST_SCALE and real > 0:
+            above, below = (
+                [one for one in scales if (clustering(one).mean() > real) == side] for side in (True, False)
+            )
+            scales.append(
+                max(above) * 2 if not below else min(below) / 3 if not above else math.sqrt(max(above) * min(below))
+            )
+            if len(scales) > 9:
+                break
+        best = min(scales, key=lambda one: abs(clustering(one).mean() - real))
+        if is_matched(best, _ENOUGH):
+            return replace(self, spread=best * self.spread), None
+        best = min(best, 1)  # wider draws would lose the map, and still miss
+        note = f"the clustering cannot be matched: samples have {clustering(best).mean():.3g}, the network {real:.3g}"
+        return replace(self, spread=best * self.spread), note

@@ -1,0 +1,20 @@
+"""The root of a function that is costly and noisy."""
+
+from collections.abc import Callable
+
+
+def falling_root(excess: Callable[[float], float], guess: float, low: float, high: float, tolerance: float) -> float:
+    """By false position, until a step is below ``tolerance`` of the value. A bound if there is no root within them."""
+    value = excess(guess)
+    end = high if value > 0 else low
+    if value == 0 or (other := excess(end)) * value >= 0:
+        return guess if value == 0 else end
+    for _ in range(6):
+        step = (end - guess) * value / (value - other)
+        if abs(step) < tolerance * guess:
+            return guess + step
+        new = excess(guess + step)
+        # Halving the far end's value keeps it from holding the steps back (the Illinois rule).
+        end, other = (guess, value) if new * value < 0 else (end, other / 2)
+        guess, value = guess + step, new
+    return guess

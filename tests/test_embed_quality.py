@@ -1,0 +1,230 @@
+"""The default map is the best that we can give: converged, at any beta and dimension, and honest about its errors."""
+
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import oracles
+import pytest
+from graph_tool import Graph, GraphView, collection
+from graph_tool.topology import label_largest_component
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from planted import small_maps
+
+import gt_backbone as gb
+from gt_backbone.embedding import pipeline
+from gt_backbone.embedding.features import Resemblance, unit_rows
+from gt_backbone.embedding.jumps import better_spots
+from gt_backbone.embedding.layer import Layer
+from gt_backbone.geometry.field import EXACT, Field
+from gt_backbone.geometry.model import limiting_mu
+from gt_backbone.geometry.probes import probe
+from gt_backbone.geometry.sphere import angle_between, random_positions
+from gt_backbone.graphs.clustering import mean_clustering
+from gt_backbone.graphs.reading import read_network
+
+
+def giant(name):
+    g = collection.data[name]
+    return GraphView(g, vfilt=label_largest_component(g, directed=False))
+
+
+@pytest.mark.parametrize(("name", "least", "precision"), [("lesmis", -60, 0.985), ("netscience", -143, 0.99)])
+def test_cliques_converge_at_the_ceiling_and_say_so(name, least, precision):
+    embedding = gb.embed(giant(name), rng=1)
+    assert embedding.log_likelihood > max(least, embedding.history.log_likelihood.max() - 5)
+    assert gb.evaluate.reconstruction(embedding).mean_average_precision > precision
+    assert "ceiling" in str(embedding)
+    with pytest.warns(UserWarning, match="ceiling"):
+        gb.infer_beta(giant(name), rng=1)
+
+
+def test_sixteen_dimensions_beat_the_planted_map():
+    g = gb.generate_sd(300, dim=16, rng=1)
+    assert gb.embed(g, dim=16, rng=1).log_likelihood > gb.Embedding.from_coordinates(g).log_likelihood
+
+
+@pytest.mark.parametrize("max_steps", [2, None])
+def test_a_good_start_is_never_made_worse(max_steps):
+    first = gb.embed(giant("polbooks"), dim=1, rng=1)
+    again = gb.embed(first.graph, init=first, beta=first.beta, max_steps=max_steps, rng=2)
+    assert again.log_likelihood > 1.005 * first.log_likelihood
+
+
+def test_a_stranded_vertex_jumps_back():
+    planted = gb.Embedding.from_coordinates(gb.generate_sd(500, dim=1, beta=3, rng=1))
+    network, at = planted.network, planted.bare
+    lost, pos = np.flatnonzero(network.degree == 5)[0], at.pos.copy()
+    pos[lost] *= -1
+    layer = Layer(Field(network.adjacency, None, 3), 1)
+    movers, spots, _ = better_spots(layer, pos, at.reach, np.array([lost]), 1e-4, np.random.default_rng(0))
+    assert movers.tolist() == [lost] and angle_between(spots[0], at.pos[lost]) < 0.1
+
+
+@given(small_maps())
+def test_a_probe_sees_what_its_vertex_would(embedding):
+    at, links = embedding.bare, embedding.network.adjacency
+    spots = random_positions(2, embedding.dim, np.random.default_rng(0))
+    sums = probe(links, at, np.arange(2), spots, density=EXACT, seed=0, softening=0, run=map)
+    for vertex in range(2):
+        moved = replace(at, pos=np.where(np.arange(len(at.pos))[:, None] == vertex, spots[vertex], at.pos))
+        p = moved.probability(vertex, np.arange(len(at.pos)))
+        loss = -np.log(np.where(links[[vertex]].toarray()[0], p, 1 - p)).sum()
+        assert (sums.expected[vertex], sums.loss[vertex]) == pytest.approx((p.sum(), loss), rel=2e-3, abs=2e-3)
+
+
+def test_isolated_vertices_do_not_move_beta():
+    g = Graph(collection.data["karate"])
+    alone = gb.embed(g, rng=1)
+    g.add_vertex(466)
+    crowded = gb.embed(g, rng=1)
+    assert crowded.beta == alone.beta and crowded.log_likelihood > alone.log_likelihood - 20
+
+
+@pytest.mark.parametrize(("dim", "ratio"), [(1, 0.6), (1, 1), (2, 0.6), (2, 1), (3, 0.8), (2, 6)])
+def test_planted_beta_comes_back(dim, ratio):
+    g = gb.generate_sd(3000, dim=dim, beta=ratio * dim, rng=1)
+    assert 2 * g.num_edges() / 3000 == pytest.approx(10, rel=0.04)
+    assert gb.infer_beta(g, dim=dim, rng=1) == pytest.approx(ratio * dim, rel=0.15)
+
+
+@pytest.mark.parametrize("dim", [1, 2])
+@pytest.mark.parametrize("ratio", [0.7, 1])
+def test_a_map_at_or_below_the_dimension_follows_the_models_formula(dim, ratio, tmp_path):
+    g = gb.generate_bipartite_sd(300, 200, dim=dim, beta=ratio * dim, rng=1)
+    for embedding in (gb.Embedding.from_coordinates(g), gb.embed(g, dim=dim, beta=ratio * dim, rng=1)):
+        values, side = embedding.values, embedding.network.side
+        p = oracles.probabilities(values["pos"], values["kappa"], embedding.beta, embedding.mu, side)
+        assert embedding.log_likelihood == pytest.approx(oracles.log_likelihood(p, embedding.network.edges), rel=1e-3)
+        assert p.sum() / 2 == pytest.approx(g.num_edges(), rel=0.06)
+    embedding.to_mercator(tmp_path / "a.inf_coord")
+    assert gb.Embedding.from_mercator(tmp_path / "a.inf_coord", g).log_likelihood == pytest.approx(
+        embedding.log_likelihood
+    )
+
+
+def test_mu_on_the_circle_is_mercators():
+    assert limiting_mu(0.7, 1, 10, 5000) == pytest.approx(0.3 / (2**0.7 * 10 * 5000**0.3))
+    assert limiting_mu(1, 1, 10, 5000) == pytest.approx(1 / (20 * np.log(5000)))
+
+
+def test_a_low_beta_that_beats_rewired_copies_is_not_weak():
+    embedding = gb.embed(gb.generate_sd(3000, beta=1.2, rng=1), max_steps=0, rng=1)
+    assert embedding.beta < 1.5 and not embedding.weak_geometry
+
+
+def test_samples_and_the_calibrated_map_have_the_real_clustering_and_degrees():
+    g = gb.generate_sd(800, beta=2.6, mean_degree=4, rng=0)
+    optimum, draw = gb.embed(g, rng=0), gb.embed(g, calibrate=True, rng=0)
+
+    def ratios(embedding):
+        totals = gb.evaluate.validation(embedding, n_surrogates=20, rng=1).totals
+        return (totals["mean"] / totals.real).to_numpy()[:2]
+
+    def given_as_is(one):
+        return gb.Embedding.from_coordinates(g, one.pos, one.kappa, beta=one.beta, mu=one.mu)
+
+    assert ratios(given_as_is(optimum))[1] > 1.2
+    for embedding in (optimum, given_as_is(draw)):
+        assert_allclose(ratios(embedding), 1, atol=0.1)
+    assert optimum.log_likelihood > draw.log_likelihood
+    samples = [read_network(optimum.sample(seed)) for seed in range(20)]
+    clustering = [mean_clustering(one.edges, one.n, False) for one in (optimum.network, *samples)]
+    assert np.mean(clustering[1:]) == pytest.approx(clustering[0], rel=0.1)
+    assert_allclose(np.mean([one.degree for one in samples], axis=0), optimum.network.degree, rtol=0.25, atol=1.2)
+
+
+def test_clustering_that_cannot_be_matched_is_reported():
+    embedding = gb.embed(collection.data["adjnoun"], rng=1)
+    assert "cannot be matched" in str(embedding)
+    with pytest.warns(UserWarning, match="cannot be matched"):
+        embedding.sample(1)
+
+
+@pytest.mark.parametrize("dim", [1, 2, 3])
+def test_the_uncertainty_is_the_size_of_the_true_error(dim):
+    g = gb.generate_sd(1500, dim=dim, rng=2)
+    embedding = gb.embed(g, dim=dim, rng=1)
+    error, degree = gb.evaluate.alignment(embedding, gb.Embedding.from_coordinates(g)).angles, embedding.network.degree
+    small, large = (degree > 0) & (degree < 5), degree > 20
+    assert all(0.5 < np.median((error / embedding.uncertainty.a)[members]) < 2 for members in (small, large))
+    assert dim == 1 or np.median(embedding.uncertainty.a[small]) > np.median(embedding.uncertainty.a[large])
+
+
+@pytest.mark.parametrize(("dim", "two_mode"), [(1, False), (3, False), (2, True)])
+def test_the_planted_dimension_is_found(dim, two_mode):
+    g = gb.generate_bipartite_sd(700, 700, dim=dim, rng=1) if two_mode else gb.generate_sd(1200, dim=dim, rng=1)
+    choice = pickle.loads(pickle.dumps(gb.infer_dim(g, rng=1)))
+    table = choice.to_frame().set_index("dim")
+    assert choice.dim == table.score.idxmax() == dim and (table.error > 0).all()
+    assert gb.plot.dimension(choice).get_title().endswith(str(dim))
+
+
+def test_dim_auto_takes_that_dimension():
+    g = gb.generate_sd(1200, dim=1, rng=1)
+    assert gb.embed(g, dim="auto", max_steps=0, rng=1).dim == 1
+
+
+def test_newcomers_are_placed_alone_and_rank_their_other_links_no_worse(monkeypatch):
+    g, rng = gb.generate_bipartite_sd(600, 300, dim=2, mean_degree=25, rng=1), np.random.default_rng(0)
+    old, network = gb.embed(GraphView(g, vfilt=np.arange(900) >= 100), rng=1), read_network(g)
+    is_hidden = (network.edges[:, 0] < 100) & (rng.random(len(network.edges)) < 0.3)
+    seen, hidden = network.with_edges(network.edges[~is_hidden]), set(map(tuple, network.edges[is_hidden].tolist()))
+
+    def recall(embedding):
+        table = embedding.predict_links(10, source=np.arange(100), per_source=True)
+        return len(hidden & set(zip(table.source, table.target, strict=True))) / len(hidden)
+
+    start = gb.embed(seen, init=old, fixed=True, max_steps=0, rng=1)
+    monkeypatch.setattr(pipeline, "Climb", None)  # no search over the whole map
+    grown = gb.embed(seen, init=old, fixed=True, rng=1)
+    assert recall(grown) >= recall(start) > 0.3 and grown.log_likelihood > 1.05 * start.log_likelihood
+    assert_array_equal(grown.values["pos"][100:], old.values["pos"])
+    assert grown.probability(100, 700) == pytest.approx(old.probability(100, 700))
+
+
+def test_a_column_in_other_units_does_not_decide_who_is_alike():
+    rng = np.random.default_rng(0)
+    words = np.eye(3).repeat(2, axis=1)[np.arange(30) % 3]
+    unit = unit_rows(np.c_[words, rng.lognormal(10, 0.3, 30)]).toarray()
+    assert unit[0] @ unit[3] > 0.9 and unit[0] @ unit[1] < 0.5
+
+
+def test_features_that_mislead_are_left_out(monkeypatch):
+    g = gb.generate_sd(1000, dim=1, rng=1)
+    monkeypatch.setattr(Resemblance, "agreement", lambda *_: 1.0)
+    misled = gb.embed(g, np.random.default_rng(0).normal(size=(1000, 3)), dim=1, rng=1)
+    assert misled.log_likelihood == gb.embed(g, dim=1, rng=1).log_likelihood and "left out" in str(misled)
+
+
+@given(small_maps(), st.integers(0, 30))
+def test_nearest(embedding, n):
+    pos, side, vertices = embedding.values["pos"], embedding.network.side, embedding.network.vertices
+    table = embedding.nearest(vertices[:3], n)
+    for row in range(3):
+        others = (np.arange(len(pos)) != row) & (True if side is None else side == side[row])
+        assert_allclose(
+            table.angle[table.source == vertices[row]], np.sort(oracles.angles(pos, pos)[row, others])[:n], atol=1e-9
+        )
+
+
+@given(small_maps())
+def test_reconstruction(embedding):
+    at, linked = embedding.bare, embedding.network.adjacency.toarray() > 0
+    everyone, precisions, ranks = np.arange(len(linked)), [], []
+    for i in np.flatnonzero(linked.any(axis=1)):
+        score, may_link = oracles.angles(at.pos, at.pos)[i] * np.exp(-at.reach), at.probability(i, everyone) > 0
+        ahead = np.array([(score[may_link & ~linked[i]] <= own).sum() for own in np.sort(score[linked[i]])])
+        found = 1 + np.arange(len(ahead))
+        precisions.append(np.mean(found / (found + ahead)))
+        ranks += list(1 + ahead)
+    result = gb.evaluate.reconstruction(embedding)
+    assert (result.mean_average_precision, result.mean_rank) == pytest.approx((np.mean(precisions), np.mean(ranks)))
+
+
+def test_map_labels_find_the_conferences():
+    g = collection.data["football"]
+    labels = gb.evaluate.map_labels(gb.embed(g, rng=1), rng=1)
+    assert gb.evaluate.nmi_zscore(labels, g.vp.value, n_shuffles=2).nmi > 0.75
