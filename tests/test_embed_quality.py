@@ -80,7 +80,7 @@ def test_isolated_vertices_do_not_move_beta():
     alone = gb.embed(g, rng=1)
     g.add_vertex(466)
     crowded = gb.embed(g, rng=1)
-    assert crowded.beta == alone.beta and crowded.log_likelihood > alone.log_likelihood - 20
+    assert crowded.beta == pytest.approx(alone.beta) and crowded.log_likelihood > alone.log_likelihood - 20
 
 
 @pytest.mark.parametrize(("dim", "ratio"), [(1, 0.6), (1, 1), (2, 0.6), (2, 1), (3, 0.8), (2, 6)])

@@ -186,9 +186,9 @@ def test_without_names_an_edit_is_reported():
 def test_a_result_keeps_its_names_and_links():
     g = gb.generate_mixture(90, 50, 40, beta=4, rng=1)
     backbone = gb.geometric_backbone(with_names(g, [f"v{i}" for i in range(180)]), n_surrogates=40, rng=1)
-    expected = gb.fit_mixture(backbone, rng=1).to_frame()
+    expected = gb.fit_mixture(backbone, dim=1, rng=1).to_frame()
     with_names(g, [f"w{i}" for i in range(180)]).clear_edges()
-    assert gb.fit_mixture(backbone, rng=1).to_frame().equals(expected)
+    assert gb.fit_mixture(backbone, dim=1, rng=1).to_frame().equals(expected)
     assert backbone.signal.a.tolist() == backbone.to_frame().signal.tolist()
 
 

@@ -14,7 +14,7 @@ WORK = {
     "embed": "gb.embed(gb.generate_sd(200, rng=1), rng=1).to_frame()",
     "predict": "gb.Embedding.from_coordinates(gb.generate_sd(200, rng=1)).predict_links(20)",
     "mixture": "gb.fit_mixture(gb.geometric_backbone(gb.generate_mixture(90, 50, 40, beta=4, rng=1), "
-    "n_surrogates=40, sampler='numba', rng=1), rng=1).to_frame()",
+    "n_surrogates=40, sampler='numba', rng=1), dim=1, rng=1).to_frame()",
 }
 
 
@@ -29,7 +29,10 @@ def test_a_cold_and_a_warm_cache_give_the_same_results(tmp_path):
     cold = run(code, tmp_path)
     assert list(tmp_path.rglob("field._sum_groups*.nbc"))
     assert run(code, tmp_path) == cold
-    # This process compiled or loaded the kernels in yet another order.
+    # numba's own helpers keep the flags of their first caller, so compile some kernels with the rest loaded.
+    for path in [*tmp_path.rglob("cavity.*.nb?"), *tmp_path.rglob("optimise.*.nb?")]:
+        path.unlink()
+    assert run(code, tmp_path) == cold
     assert "".join(eval(work).to_csv() + "\n" for work in WORK.values()) == cold
 
 

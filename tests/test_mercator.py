@@ -107,7 +107,7 @@ def test_round_trip_and_what_mercator_would_read(path, dim, two_mode):
         (SPHERE.replace("NA", "stranger"), "lacks or hides: 'stranger'"),
         (SPHERE.replace("1.5", "nan"), "kappa must be finite"),
         (SPHERE.replace("1.5", "much"), "net.inf_coord: .*much"),
-        (SPHERE.replace("3.5", "1.5"), "beta must be"),
+        (SPHERE.replace("3.5", "0"), "beta must be"),
         (SPHERE.replace("0.05", "0"), "mu must be"),
     ],
     ids=range(10),

@@ -41,7 +41,7 @@ class Coordinates:
     def nearest(self, sources: np.ndarray, n: int) -> np.ndarray:
         """Pairs of each source and the ``n`` others of its side at the smallest angles, nearest first."""
         side = np.zeros(len(self.pos), bool) if self.side is None else self.side
-        found = {}
+        found: dict[int, np.ndarray] = {}
         for is_b in np.unique(side[sources]):
             members, own = np.flatnonzero(side == is_b), sources[side[sources] == is_b]
             rows = KDTree(self.pos[members]).query(self.pos[own], range(1, min(n + 1, len(members)) + 1))[1]

@@ -24,7 +24,8 @@ def probe(
 ) -> Sums:
     """The sums of each of ``owners`` at its spot. The probes and the map are the two sides of a field."""
     parts = [np.ones(len(owners), bool)] if at.side is None else [at.side[owners], ~at.side[owners]]
-    total = Sums(*np.zeros((2, len(owners))), np.zeros_like(spots), *np.zeros((2, len(owners))))
+    expected, slope, curvature, loss = np.zeros((4, len(owners)))
+    total = Sums(expected, slope, np.zeros_like(spots), curvature, loss)
     for part in filter(np.any, parts):
         own = owners[part]
         others = np.arange(len(at.pos)) if at.side is None else np.flatnonzero(at.side != at.side[own[0]])

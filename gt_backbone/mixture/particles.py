@@ -6,7 +6,7 @@ from gt_backbone.geometry.sphere import random_positions
 from gt_backbone.runtime.kernels import kernel
 
 
-@kernel(fastmath=True)
+@kernel
 def _draw(centres: np.ndarray, scales: np.ndarray, pos: np.ndarray, cell: np.ndarray) -> None:
     """Shrink the uniform directions in ``pos`` toward their centres, multiplying tan(angle / 2) by the scale.
 
