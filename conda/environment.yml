@@ -22,6 +22,7 @@ dependencies:
   - pynndescent
   - scikit-learn>=1.6
   - scipy>=1.13
+  - threadpoolctl
   - tqdm
   - umap-learn>=0.5.8
   # Building, testing and documenting

@@ -43,6 +43,7 @@ requirements:
     - pynndescent
     - scikit-learn >=1.6
     - scipy >=1.13
+    - threadpoolctl
     - tqdm
     - umap-learn >=0.5.8
 

@@ -30,5 +30,7 @@ from .io.load import load_unipartite as load_unipartite
 from .io.save import save_graph as save_graph
 from .mixture.fit import fit_mixture as fit_mixture
 from .mixture.result import Mixture as Mixture
+from .prediction.fit import fit_link_predictor as fit_link_predictor
+from .prediction.result import LinkPredictor as LinkPredictor
 
 __version__: str

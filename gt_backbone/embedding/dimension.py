@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from gt_backbone.embedding.beta import fit_beta
 from gt_backbone.embedding.pipeline import fit_positions
 from gt_backbone.embedding.settings import FitSettings
 from gt_backbone.geometry.coordinates import Coordinates
-from gt_backbone.geometry.model import growth, require_dim
+from gt_backbone.geometry.model import require_dim
 from gt_backbone.graphs.arrays import is_among
 from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.nonlinks import split_links
@@ -65,7 +65,7 @@ def _scores(at: Coordinates, network: Network, hidden: np.ndarray, seed: int, ru
 
     Those pairs are counted from a sample that favours the likely ones.
     """
-    wider = replace(at, reach=at.reach + np.log(_RIVALS_PER_LINK) / (2 * growth(at.pos.shape[1] - 1, at.beta)))
+    wider = at.widened(_RIVALS_PER_LINK)
     rivals = wider.draw_links(seed, run)
     rivals = rivals[~is_among(rivals, network.edges, network.n)]
     own, theirs = (-at.closeness(*pairs.T) for pairs in (hidden, rivals))

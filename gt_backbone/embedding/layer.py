@@ -1,12 +1,15 @@
 """A set of links that the positions should explain, and the hidden degrees that go with them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gt_backbone.geometry.coordinates import Coordinates
 from gt_backbone.geometry.field import Field, Sums
 from gt_backbone.geometry.meanfield import fit_reach, reach_step, target_degrees
 from gt_backbone.geometry.model import growth
+from gt_backbone.graphs.network import Network
+from gt_backbone.runtime.workers import Mapper
 
 
 @dataclass(eq=False)
@@ -52,3 +55,15 @@ class Layer:
             gain = np.where(step * previous < 0, 0.5 * gain, np.minimum(1.2 * gain, 1.5))
             reach, previous = reach + gain * step, step
         return reach
+
+
+def densified(at: Coordinates, network: Network, factor: float, run: Mapper, *, tolerance: float) -> Coordinates:
+    """With the reaches at which each vertex expects ``factor`` times its links."""
+    layer = Layer(Field(network.adjacency, at.side, at.beta, run), at.pos.shape[1] - 1, factor * network.degree)
+    passes = round(2 / tolerance)
+    return replace(
+        at,
+        reach=layer.settled(
+            at.pos, at.widened(factor).reach, tolerance=tolerance, density=0.5 / tolerance, passes=passes
+        ),
+    )

@@ -13,7 +13,7 @@ from gt_backbone.embedding.newcomers import place_newcomers
 from gt_backbone.embedding.result import Embedding, hidden_degrees, model_of, new_embedding
 from gt_backbone.embedding.schedule import Climb
 from gt_backbone.embedding.settings import FitSettings
-from gt_backbone.embedding.spread import Scatter, local_spread, shared_spread, spread_softening
+from gt_backbone.embedding.spread import Scatter, local_spread, shared_spread, spread_softening, typical_link_length
 from gt_backbone.embedding.start import completed, structural_start
 from gt_backbone.geometry.coordinates import Coordinates
 from gt_backbone.geometry.field import Field
@@ -106,9 +106,8 @@ def embed_network(
             resemblance = None if matrix is None else Resemblance.of(matrix, feature_rng)
             fit = _harmless_fit(network, layer, settings, resemblance, draw_seed(fit_rng), progress)
             at, softening = fit.at, spread_softening(layer, fit.at.reach)
-            spread = local_spread(
-                layer.field.sums(at.pos, at.reach, density=1, seed=0, softening=softening).curvature, dim
-            )
+            curvature = layer.field.sums(at.pos, at.reach, density=1, seed=0, softening=softening).curvature
+            spread = local_spread(curvature, network.degree, typical_link_length(network, at.pos), dim)
 
         at = fit.at
         record = {"start": fit.origin, "feature_pull": float(settings.feature_pull), "fixed": int(is_fixed.sum())}
@@ -162,6 +161,6 @@ def _grown(
     if len(new):
         reach[new] = np.median(reach[is_fixed])
         pos, reach, curvature = place_newcomers(layer, start, reach, new, rng)
-        spread[new] = local_spread(curvature, layer.dim)
+        spread[new] = local_spread(curvature, network.degree[new], typical_link_length(network, pos), layer.dim)
     history = [(0.0, float(angle_between(pos, start).mean()))]
     return Fit(Coordinates(pos, reach, layer.field.beta, network.side), history, "the given positions"), spread

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from graph_tool import Graph, VertexPropertyMap
 
-from gt_backbone.embedding.layer import Layer
+from gt_backbone.embedding.layer import densified
 from gt_backbone.embedding.mercator import read_inf_coord, write_inf_coord
 from gt_backbone.embedding.spread import Scatter, shared_spread
 from gt_backbone.geometry.coordinates import Coordinates
@@ -19,17 +19,15 @@ from gt_backbone.geometry.hyperbolic import hyperbolic_distance, in_model, on_pa
 from gt_backbone.geometry.model import Model, area, limiting_mu, require_beta, require_dim
 from gt_backbone.geometry.sphere import as_kappa, as_positions
 from gt_backbone.graphs.align import align_rows
-from gt_backbone.graphs.identity import locate_pairs, locate_sources, pair_table
+from gt_backbone.graphs.identity import locate_pairs, locate_sources, pair_table, prediction_sources
 from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.reading import Side, read_network, require_links
 from gt_backbone.graphs.result import Result, VertexMap
 from gt_backbone.io.output import FilePath
 from gt_backbone.runtime.checks import require_count
-from gt_backbone.runtime.limits import require_memory
 from gt_backbone.runtime.seeds import Seed, as_generator, draw_seed
 from gt_backbone.runtime.workers import threads
 
-_BYTES_PER_PREDICTION = 100
 _LINKS_TO_CHECK = 100_000
 HISTORY_COLUMNS = ["step", "log_likelihood", "drift"]
 
@@ -143,7 +141,9 @@ class Embedding(Result):
             as_positions(pos, network.n, dim, "pos"),
             as_kappa(align_rows(network, kappa, "kappa"), network.n, "kappa"),
         )
-        return new_embedding(network, model_of(network, dim, beta, mu), pos, kappa, {"start": "given coordinates"})
+        return new_embedding(
+            network, model_of(network, dim, beta, mu), pos, kappa, {"start": "given coordinates", "is_given": True}
+        )
 
     @classmethod
     def from_mercator(cls, path: FilePath, g: Graph) -> "Embedding":
@@ -233,8 +233,7 @@ class Embedding(Result):
             raise ValueError(f"factor must be finite and above zero, not {factor!r}")
         network, pos = self.network, self.values["pos"]
         with threads(n_jobs) as run:
-            layer = Layer(Field(network.adjacency, network.side, self.beta, run), self.dim, factor * network.degree)
-            reach = layer.settled(pos, self.bare.reach, tolerance=0.05, density=10, passes=40)
+            reach = densified(self.bare, network, factor, run, tolerance=0.05).reach
         model = model_of(network, self.dim, self.beta, self.mu)
         return new_embedding(
             network,
@@ -248,6 +247,14 @@ class Embedding(Result):
             n_jobs=n_jobs,
         )
 
+    @cached_property
+    def for_ranking(self) -> Coordinates:
+        """:meta private:"""
+        if "densified" in self.settings or "is_given" in self.settings:
+            return self.bare
+        with threads(None) as run:
+            return densified(self.bare, self.network, 2, run, tolerance=0.05)
+
     def predict_links(
         self,
         n: int = 10,
@@ -258,6 +265,8 @@ class Embedding(Result):
         by: str | None = None,
     ) -> pd.DataFrame:
         """The ``n`` likeliest pairs that are not linked. The search is exact, and visits few pairs.
+
+        A fitted map ranks them by `densified`, whose probabilities the table has. `fit_link_predictor` does better.
 
         Parameters
         ----------
@@ -284,18 +293,15 @@ class Embedding(Result):
         [7, 7]
         """
         network = self.network
-        n = min(require_count("n", n, 0), network.n**2)
-        sources = locate_sources(network, source, by, side)
-        rows = len(sources) * min(n, network.n) if per_source else min(n, len(sources) * network.n)
-        require_memory(rows * _BYTES_PER_PREDICTION, f"a table of {rows:,} pairs")
-        ranking = self.bare.ranking(network.adjacency)
-        if rows == 0:
+        sources, n = prediction_sources(network, n, source, per_source, side, by)
+        ranking = self.for_ranking.ranking(network.adjacency)
+        if n == 0 or not len(sources):
             pairs = np.empty((0, 2), int)
         elif per_source:
             pairs = np.concatenate([ranking.around(one, n) for one in sources[:, None]])
         else:
             pairs = ranking.overall(n) if source is None and side is None else ranking.around(sources, n)
-        return pair_table(network, pairs, probability=self.bare.probability(*pairs.T))
+        return pair_table(network, pairs, probability=self.for_ranking.probability(*pairs.T))
 
     def nearest(self, vertex: Any, n: int = 10, *, side: str | None = None, by: str | None = None) -> pd.DataFrame:
         """The ``n`` vertices most like each given one: those at the smallest angles, on its own side if two-mode.

@@ -23,7 +23,8 @@ _LINKS_FOR_ALL_COURSES = 7000
 _FINAL_SOFTENING = 0.05
 
 _LEAST_GAIN, _LEAST_ABSOLUTE_GAIN = 0.003, 0.1  # in the loss, for a round of polishing
-_BETA_FACTOR = 1.3  # a round
+_BETA_FACTOR, _PACE_FACTOR = 1.3, 0.8  # a round
+_LEAST_PACE = 0.15
 
 
 class Climb:
@@ -119,19 +120,25 @@ class Climb:
                 break
             if index and not pull:  # a jump sees the links alone
                 search.jump(softening)
-            softening, self._field.beta = max(final, softening / 2.5), min(self._beta, self._field.beta * _BETA_FACTOR)
+            softening, self._field.beta = (
+                max(final, softening / 2.5),
+                min(self._beta, self._field.beta * _BETA_FACTOR),
+            )
             for _ in range(int(min(max(1, round(2 * effort)), self._most_steps + 1 - len(self.history)))):
                 self._advance(search, Step(softening, 1, pull, pace))
             if self._field.beta < self._beta or softening > 2 * final:
+                # Sharper angles make large cliques stiffer than their curvature says, and long moves shake them apart.
+                is_shaking = self.history[-1][0] < (1 + _LEAST_GAIN) * self.history[-2][0]
+                pace = max(_LEAST_PACE, pace * (0.5 if is_shaking else _PACE_FACTOR if softening > final else 1))
                 continue
             loss = search.loss(0, pull)
             gain = math.inf if best is None else best[0] - loss
             if gain > 0:
                 best = loss, search.pos.copy(), search.reaches[0]
             if gain < _LEAST_GAIN * loss + _LEAST_ABSOLUTE_GAIN:
-                if pace < 0.3 or effort < 1:
+                if pace <= _LEAST_PACE or effort < 1:
                     break
-                pace /= 2
+                pace = max(_LEAST_PACE, pace / 2)
         self._field.beta = self._beta
         if best is not None:
             return best

@@ -10,7 +10,7 @@ from gt_backbone.embedding.beta import model_clustering
 from gt_backbone.embedding.layer import Layer
 from gt_backbone.geometry.coordinates import Coordinates
 from gt_backbone.geometry.field import Field
-from gt_backbone.geometry.sphere import normalised
+from gt_backbone.geometry.sphere import angle_between, normalised
 from gt_backbone.graphs.clustering import mean_clustering
 from gt_backbone.graphs.network import Network
 from gt_backbone.runtime.workers import Mapper
@@ -20,9 +20,17 @@ _LEAST_SCALE, _MOST_SCALE = 0.1, 50
 _CLOSE, _ENOUGH = 0.04, 0.1  # relative errors in the clustering: sought, and accepted
 
 
-def local_spread(curvature: np.ndarray, dim: int) -> np.ndarray:
-    """The root mean square angle by which a vertex can move among its neighbours."""
-    return np.minimum(np.sqrt(dim / np.maximum(curvature, 1e-9)), _WIDEST)
+def local_spread(curvature: np.ndarray, degree: np.ndarray, link_length: float, dim: int) -> np.ndarray:
+    """The root mean square angle by which a vertex can move among its neighbours.
+
+    At a low beta most links are long, and a vertex is known no better than their mean place, however sharp its optimum.
+    """
+    by_curvature, by_links = np.sqrt(dim / np.maximum(curvature, 1e-9)), 1.5 * link_length / np.sqrt(degree + 1e-9)
+    return np.minimum(np.maximum(by_curvature, by_links), _WIDEST)
+
+
+def typical_link_length(network: Network, pos: np.ndarray) -> float:
+    return float(np.median(angle_between(*pos[network.edges[:: 1 + len(network.edges) // 10_000].T])))
 
 
 def spread_softening(layer: Layer, reach: np.ndarray) -> float:

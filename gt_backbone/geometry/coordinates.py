@@ -1,12 +1,12 @@
 """A map's bare coordinates: all that link probabilities depend on, with no graph and no names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.spatial import KDTree
 
-from gt_backbone.geometry.model import link_logit, link_probability
+from gt_backbone.geometry.model import growth, link_logit, link_probability
 from gt_backbone.geometry.pairs import PairRanking, sample_links
 from gt_backbone.geometry.sphere import angle_between
 from gt_backbone.runtime.workers import Mapper
@@ -31,6 +31,10 @@ class Coordinates:
     def probability(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         may_link = i != j if self.side is None else self.side[i] != self.side[j]
         return link_probability(self.angle(i, j), self.reach[i] + self.reach[j], self.beta) * may_link
+
+    def widened(self, factor: float) -> "Coordinates":
+        """With about ``factor`` times the links, and the same ranking of pairs."""
+        return replace(self, reach=self.reach + np.log(factor) / (2 * growth(self.pos.shape[1] - 1, self.beta)))
 
     def draw_links(self, seed: int, run: Mapper = map) -> np.ndarray:
         return sample_links(self.pos, self.reach, self.beta, self.side, seed, run)

@@ -12,7 +12,9 @@ from graph_tool import Vertex
 
 from gt_backbone.graphs.names import SHARED, as_names
 from gt_backbone.graphs.network import Network
-from gt_backbone.runtime.checks import examples, require_choice
+from gt_backbone.graphs.nonlinks import as_links
+from gt_backbone.runtime.checks import examples, require_choice, require_count
+from gt_backbone.runtime.limits import require_memory
 
 # Our tables say in their ``attrs`` what they hold, and pandas hands that on to their columns.
 HOLDS_INDICES, SIDE_OF_COLUMN = "gt_backbone_indices", "gt_backbone_sides"
@@ -160,7 +162,7 @@ def locate_links(network: Network, pairs: Any, by: str | None, what: str) -> np.
     if (first == second).any():
         which = "one vertex twice" if network.side is None else "two vertices of one side"
         raise ValueError(f"{what} cannot hold {which}: {examples(network.names[rows[first == second]])}")
-    return np.unique(np.where((first > second)[:, None], rows[:, ::-1], rows), axis=0)
+    return np.unique(as_links(network, rows), axis=0)
 
 
 def locate_sources(network: Network, source: Any, by: str | None, side: str | None) -> np.ndarray:
@@ -195,3 +197,13 @@ def common_rows(network: Network, other: Network, complaint: str) -> np.ndarray:
     if (rows < 0).all():
         raise ValueError(f"{complaint}: names like {examples(other.names)} are not like {examples(network.names)}")
     return rows
+
+
+def prediction_sources(
+    network: Network, n: int, source: Any, per_source: bool, side: str | None, by: str | None
+) -> tuple[np.ndarray, int]:
+    """The sources and the count of a call to ``predict_links``, if its table can be held."""
+    n, sources = min(require_count("n", n, 0), network.n**2), locate_sources(network, source, by, side)
+    rows = len(sources) * min(n, network.n) if per_source else min(n, len(sources) * network.n)
+    require_memory(rows * 100, f"a table of {rows:,} pairs")
+    return sources, n

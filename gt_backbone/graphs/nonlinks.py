@@ -34,3 +34,23 @@ def split_links(network: Network, share: float, rng: np.random.Generator) -> tup
     """The network without a random share of its links, and those links."""
     is_hidden = rng.permutation(len(network.edges)) < round(share * len(network.edges))
     return replace(network, edges=network.edges[~is_hidden]), network.edges[is_hidden]
+
+
+def open_pairs(network: Network, pairs: np.ndarray) -> np.ndarray:
+    """Those that could be linked and are not, each once, sorted."""
+    keys = np.sort(pairs[:, 0].astype(np.int64) * network.n + pairs[:, 1])
+    first, second = np.divmod(keys[np.diff(keys, prepend=-1) > 0], network.n)
+    is_open = first != second if network.side is None else network.side[first] != network.side[second]
+    if len(first):
+        is_open &= network.adjacency[first, second] == 0
+    return np.c_[first, second][is_open].astype(np.int32)
+
+
+def as_links(network: Network, pairs: np.ndarray) -> np.ndarray:
+    """With their ends ordered as in a link."""
+    first, second = (pairs if network.side is None else network.side[pairs]).T
+    return np.where((first > second)[:, None], pairs[:, ::-1], pairs)
+
+
+def all_partners(network: Network, sources: np.ndarray) -> np.ndarray:
+    return open_pairs(network, np.c_[np.repeat(sources, network.n), np.tile(np.arange(network.n), len(sources))])

@@ -22,15 +22,18 @@ def require_jobs(n_jobs: int | None) -> int:
     return int(n_jobs)
 
 
+def thread_count(n_jobs: int | None) -> int:
+    n_jobs, cores = require_jobs(n_jobs), joblib.cpu_count()
+    return max(1, min(n_jobs, cores) if n_jobs > 0 else cores + 1 + n_jobs)
+
+
 @contextmanager
 def threads(n_jobs: int | None) -> Iterator[Mapper]:
     """An ordered ``map`` over this machine's cores, for kernels that share memory.
 
     joblib polls for results every 10 ms, which is longer than a whole step of a small embedding.
     """
-    n_jobs = require_jobs(n_jobs)
-    cores = joblib.cpu_count()
-    count = min(n_jobs, cores) if n_jobs > 0 else cores + 1 + n_jobs
+    count = thread_count(n_jobs)
     if count <= 1:
         yield map
         return

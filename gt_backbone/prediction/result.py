@@ -1,0 +1,182 @@
+"""The fitted link predictor."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from graph_tool import Graph
+from scipy.special import expit
+from threadpoolctl import threadpool_limits
+
+from gt_backbone.graphs.arrays import is_among, pair_keys
+from gt_backbone.graphs.identity import locate_pairs, pair_table, prediction_sources
+from gt_backbone.graphs.network import Network
+from gt_backbone.graphs.nonlinks import all_partners, as_links, count_non_links, sample_non_links
+from gt_backbone.graphs.result import Summarised
+from gt_backbone.prediction.combiner import Calibrated
+from gt_backbone.prediction.measures import best_of_each
+from gt_backbone.prediction.scores import Scores
+from gt_backbone.runtime.workers import thread_count, threads
+
+CANDIDATES = 10  # from each score, for a source, and one more for each of its links
+EXACT_UP_TO_PAIRS = 300_000
+_SATURATION = 3  # how sharply a probability levels off below 1
+_SOURCES_AT_ONCE = 5000
+_PAIRS_AT_ONCE = 500_000
+
+
+class HeldOut(NamedTuple):
+    n_hidden: int
+    precision: float
+    auc: float
+    baseline_precision: float
+    baseline_auc: float
+    credit: dict[str, float]
+
+
+def allocation_score(network: Network) -> str:
+    """Across the sides of a two-mode network, resource allocation follows paths of three links."""
+    return "resource allocation" if network.side is None else "allocation over three"
+
+
+class FixedCombination(NamedTuple):
+    """For a network too small to learn from: a few scores, which each share out as many links as it has."""
+
+    factors: pd.Series
+
+    @classmethod
+    def on(cls, scores: Scores) -> "FixedCombination":
+        network = scores.network
+        pairs = sample_non_links(network, EXACT_UP_TO_PAIRS, np.random.default_rng(0))
+        totals = cls._parts(scores.of(pairs, map)).mean() * count_non_links(network)
+        return cls(len(network.edges) / totals[totals > 0] / max(1, (totals > 0).sum()))
+
+    @staticmethod
+    def _parts(table: pd.DataFrame) -> pd.DataFrame:
+        parts = table.filter(["resource allocation", "L3", "neighbours' features"]).astype(float).clip(lower=0)
+        return parts.assign(map=expit(3 * table["map"].astype(float)))
+
+    def logit(self, table: pd.DataFrame) -> np.ndarray:
+        return np.log(self._parts(table)[self.factors.index].to_numpy() @ self.factors.to_numpy() + 1e-12)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LinkPredictor(Summarised):
+    """What `fit_link_predictor` returns. It takes vertices as `Embedding` does.
+
+    Attributes
+    ----------
+    missing : float
+        The share of the true links that its probabilities take to be missing.
+    held_out : named tuple or None
+        ``precision`` and ``auc`` on ``n_hidden`` links, ``baseline_precision`` and ``baseline_auc`` of resource
+        allocation, and each family of scores' share of the ``credit``. None if the network was too small to learn from.
+    """
+
+    _scores: Scores
+    _combination: Calibrated | FixedCombination
+    _missing_per_hidden: float
+    missing: float
+    held_out: HeldOut | None
+    _n_jobs: int | None
+
+    @property
+    def network(self) -> Network:
+        """:meta private:"""
+        return self._scores.network
+
+    @property
+    def graph(self) -> Graph:
+        """The graph or view that was analysed."""
+        return self.network.graph
+
+    def probabilities_of(self, pairs: np.ndarray) -> np.ndarray:
+        """For rows of unlinked pairs.
+
+        :meta private:
+        """
+        pairs, logits = as_links(self.network, pairs), [np.empty(0)]
+        with threads(self._n_jobs) as run, threadpool_limits(thread_count(self._n_jobs), "openmp"):
+            for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+                logits.append(self._combination.logit(self._scores.of(pairs[start : start + _PAIRS_AT_ONCE], run)))
+        # The missing links passed for non-links in training. With them, the odds of a hidden link become a probability.
+        logit = np.concatenate(logits) + math.log(self._missing_per_hidden)
+        return np.exp(-np.logaddexp(0, -_SATURATION * logit) / _SATURATION)
+
+    def probability(self, u: Any, v: Any, *, by: str | None = None, sides: Sequence[str] | None = None) -> Any:
+        """The probability that a pair is a missing link: 1 if it is linked, and 0 if it cannot be. Arrays broadcast.
+
+        Parameters
+        ----------
+        u, v, by, sides
+            As in `Embedding.probability`.
+        """
+        network = self.network
+        i, j = locate_pairs(network, u, v, by, sides)
+        pairs = np.c_[i.ravel(), j.ravel()]
+        found = is_among(pairs, network.edges, network.n).astype(float)
+        first, second = (pairs if network.side is None else network.side[pairs]).T
+        is_open = (first != second) & (found == 0)
+        found[is_open] = self.probabilities_of(pairs[is_open])
+        return found.reshape(i.shape)[()]
+
+    def best_pairs(self, sources: np.ndarray, n: int, per_source: bool) -> tuple[np.ndarray, np.ndarray]:
+        """As rows, with their probabilities.
+
+        :meta private:
+        """
+        network = self.network
+        is_exact = len(sources) * network.n <= 2 * EXACT_UP_TO_PAIRS
+        at_least = max(CANDIDATES, math.ceil(1.5 * n) if per_source else math.ceil(3 * n / max(1, len(sources))))
+        batches = np.array_split(sources, 1 + len(sources) // _SOURCES_AT_ONCE) if per_source else [sources]
+        found = []
+        for batch in batches:
+            with threads(self._n_jobs) as run:
+                pairs = (
+                    all_partners(network, batch)
+                    if is_exact
+                    else self._scores.candidates(batch, min(at_least, network.n), run)
+                )
+            if not per_source:
+                pairs = pairs[np.unique(pair_keys(pairs, network.n), return_index=True)[1]]
+            p = self.probabilities_of(pairs)
+            rows = best_of_each(pd.Index(batch).get_indexer(pairs[:, 0]) * per_source, p, n)[0]
+            found.append((pairs[rows], p[rows]))
+        return np.concatenate([pairs for pairs, _ in found]), np.concatenate([p for _, p in found])
+
+    def predict_links(
+        self,
+        n: int = 10,
+        *,
+        source: Any = None,
+        per_source: bool = False,
+        side: str | None = None,
+        by: str | None = None,
+    ) -> pd.DataFrame:
+        """The ``n`` likeliest missing links, with the options and the table of `Embedding.predict_links`.
+
+        Beyond 600,000 pairs, only those that some score ranks high are candidates.
+        """
+        network = self.network
+        sources, n = prediction_sources(network, n, source, per_source, side, by)
+        pairs, p = self.best_pairs(sources, n, per_source)
+        is_overall = source is None and side is None and not per_source
+        return pair_table(network, as_links(network, pairs) if is_overall else pairs, probability=p)
+
+    def __str__(self) -> str:
+        lines = [f"Link predictor for {self.network.describe()}, if {self.missing:.0%} of the links are missing"]
+        if (check := self.held_out) is None:
+            lines.append(
+                "  the network is too small to learn from: the combination is fixed, and its probabilities rough"
+            )
+        else:
+            credit = sorted(check.credit.items(), key=lambda item: -item[1])
+            lines += [
+                f"  on {check.n_hidden:,} held-out links: precision {check.precision:.3f}, AUC {check.auc:.3f}",
+                f"  resource allocation: precision {check.baseline_precision:.3f}, AUC {check.baseline_auc:.3f}",
+                "  what mattered: " + ", ".join(f"{name} {share:.0%}" for name, share in credit if share >= 0.02),
+            ]
+        return "\n".join(lines + [f"  {note}" for note in self.network.notes])
