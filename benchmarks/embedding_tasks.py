@@ -101,26 +101,6 @@ def accuracy(name, seeds):
     }
 
 
-def links(name, seeds):
-    """10% of the links held out. A seed hides the same links in every row."""
-    g, features = network(name)[0], features_of(name, False)
-    # The features' map places a vertex without features by its links, hidden ones included, so it cannot be shared.
-    can_share = (features.sum(axis=1) > 0).all()
-    for label, options in {
-        "structure only": {},
-        "with features": {"features": features},
-        "with features, one map": {"features": features, "n_embeddings": 1},
-        "with features, one calibrated map": {"features": features, "n_embeddings": 1, "calibrate": True},
-    }.items():
-        runs = []
-        for seed in seeds:
-            start = features_only(name, seed, False) if options and can_share else None
-            runs.append(gb.evaluate.link_prediction(g, init=start, rng=seed, **options))
-        columns = "precision", "baseline_precision", "auc", "baseline_auc"
-        means = {column: f"{np.mean([getattr(run, column) for run in runs]):.3f}" for column in columns}
-        yield {"network": name, "map": label, **means}
-
-
 def selector(name, seeds):
     """Whether passing the features through BackboneSelector first improves the map."""
     for is_filtered in (False, True):
@@ -137,7 +117,7 @@ def selector(name, seeds):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (correlation, accuracy, links, selector)}
+    parts = {part.__name__: part for part in (correlation, accuracy, selector)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--networks", nargs="+", choices=NETWORKS, default=list(PUBLISHED_ACCURACY), help="default: the paper's eight"

@@ -279,8 +279,11 @@ def test_filter_with_the_mixture(run):
     np.testing.assert_allclose(pd.read_csv("out.csv").mixture_probability, mixture.probability.a)
 
 
-def test_predict_links_fits_the_map_that_ranks_best(run):
-    run("generate sd -n 300 --beta 2.5 --mean-degree 4 --seed 1 -o edges.csv")
-    expected = gb.embed(gb.load_unipartite("edges.csv"), rng=2).densified().predict_links(20)
-    printed = pd.read_csv(io.StringIO(run("predict-links edges.csv --seed 2")))
-    np.testing.assert_allclose(printed.probability, expected.probability)
+def test_predict_links_uses_the_predictor_and_asks_about_two_kinds(run):
+    pairs = pd.DataFrame(np.argwhere(np.random.default_rng(0).random((8, 9)) < 0.4), columns=["userId", "movieId"])
+    pairs.to_csv("ratings.csv", index=False)
+    assert "--two-mode if they do, or --one-mode" in run("predict-links ratings.csv", fails=True)
+    for flag, load in (("--two-mode", gb.load_bipartite), ("--one-mode", gb.load_unipartite)):
+        expected = gb.fit_link_predictor(load("ratings.csv"), missing=0.2, rng=2).predict_links(5)
+        printed = pd.read_csv(io.StringIO(run(f"predict-links ratings.csv {flag} -n 5 --missing 0.2 --seed 2")))
+        np.testing.assert_allclose(printed.probability, expected.probability)

@@ -54,15 +54,6 @@ def test_the_filter_gives_the_local_result(client, g, sampler):
     pd.testing.assert_frame_equal(remote, table(g, n_surrogates=100, sampler=sampler, n_jobs=1), check_exact=True)
 
 
-def test_repeated_embeddings_give_the_local_result(client):
-    def predict():
-        return gb.evaluate.link_prediction(gb.generate_sd(300, rng=1), n_embeddings=4, max_steps=40, rng=1)
-
-    with on_cluster(client, at_least=4):
-        remote = predict()
-    assert remote == predict()
-
-
 def test_the_graph_goes_once_and_summaries_come_back(client, g, monkeypatch):
     sizes = {}
 

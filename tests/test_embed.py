@@ -291,3 +291,10 @@ def test_the_start_on_the_two_sphere_is_umaps(g, monkeypatch):
     monkeypatch.setattr("umap.UMAP.fit_transform", northern)
     start = gb.embed(g, np.random.default_rng(0).random((600, 5)), max_steps=0, rng=0)
     assert_allclose(start.values["pos"][:, 2], np.cos(0.5))
+
+
+def test_a_fitted_map_predicts_from_its_densified_twin(embedding):
+    denser = embedding.densified()
+    pd.testing.assert_frame_equal(embedding.predict_links(20), denser.predict_links(20))
+    links = denser.predict_links(20)
+    assert_allclose(denser.probability(links.source, links.target), links.probability)

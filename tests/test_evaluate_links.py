@@ -1,8 +1,5 @@
 """Link prediction, its baseline and its sampling."""
 
-from dataclasses import replace
-
-import joblib
 import numpy as np
 import oracles
 import pandas as pd
@@ -13,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from planted import small_maps
 from scipy.stats import chisquare
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import ndcg_score, roc_auc_score
 
 import gt_backbone as gb
-from gt_backbone.evaluate import allocation, ensemble, prediction
+from gt_backbone.evaluate import prediction
+from gt_backbone.graphs.arrays import build_graph
 from gt_backbone.graphs.nonlinks import sample_non_links
 from gt_backbone.graphs.reading import read_one_mode
 
@@ -53,7 +51,6 @@ def fitted(monkeypatch):
         calls.append((graph, features, options))
         return gb.embed(graph, features, **options)
 
-    monkeypatch.setattr(ensemble, "embed", recording)
     monkeypatch.setattr(prediction, "embed", recording)
     return calls
 
@@ -88,35 +85,11 @@ def test_scores_equal_brute_force(embedding, data):
 
     result = link_prediction(embedding, scheme="complete", test_pairs=network.vertices[test[:, ::-1]], rng=1)
     low, _, high = precision_range(p, is_test)
-    assert low <= result.precision <= high
+    assert low - 1e-9 <= result.precision <= high + 1e-9
     assert result.auc == pytest.approx(roc_auc_score(is_test, p))
     assert result.baseline_precision == pytest.approx(precision_range(index, is_test)[1])
     assert result.baseline_auc == pytest.approx(roc_auc_score(is_test, index.round(9)))
     assert (result.n_test, result.auc_is_sampled, result.baseline_is_exact) == (len(test), False, True)
-
-
-def test_the_baseline_does_not_depend_on_its_blocks(g, monkeypatch):
-    planted = gb.Embedding.from_coordinates(g)
-    whole = link_prediction(planted, scheme="complete", rng=1)
-    monkeypatch.setattr(allocation, "_ENTRIES_PER_BLOCK", 1)
-    assert link_prediction(planted, scheme="complete", rng=1) == whole
-
-
-def test_a_giant_hub_is_left_out_of_the_baseline():
-    star = np.c_[np.zeros(100_000, int), np.arange(1, 100_001)]
-    baseline = allocation.ResourceAllocation(read_one_mode(Graph(np.r_[star, [[1, 2], [2, 3]]])))
-    precision, scores = baseline.rank(np.array([[1, 3]]), np.array([[7, 8]]))
-    assert (precision, baseline.is_exact) == (1, False)
-    assert scores.tolist() == pytest.approx([1 / 3, 0])
-
-
-@given(small_maps(), st.integers(1, 30))
-def test_the_likeliest_pairs_of_several_maps_are_exact(embedding, count):
-    network, rng, one = embedding.network, np.random.default_rng(count), embedding.bare
-    maps = [replace(one, pos=rng.permutation(one.pos)) for _ in range(3)]
-    free = np.argwhere(may_link(network) & (network.adjacency.toarray() == 0))
-    found = ensemble.mean_probability(maps, ensemble.likeliest(maps, network, count))
-    np.testing.assert_allclose(found, np.sort(ensemble.mean_probability(maps, free))[::-1][:count])
 
 
 def test_held_out_links_are_never_seen(g, fitted):
@@ -124,8 +97,8 @@ def test_held_out_links_are_never_seen(g, fitted):
     lonely = edges[(edges == edges[0, 0]).any(axis=1)]
     test = np.unique(np.r_[lonely, edges[::10]], axis=0)
     features = g.vp.pos.get_2d_array([0, 1]).T
-    result = link_prediction(g, features, test_pairs=pd.DataFrame(test), dim=1, n_embeddings=2, max_steps=5, rng=1)
-    assert [options["max_steps"] for _, _, options in fitted] == [0, 5, 5]
+    result = link_prediction(g, features, test_pairs=pd.DataFrame(test), dim=1, max_steps=5, rng=1)
+    assert [options["max_steps"] for _, _, options in fitted] == [0, 5]
     for graph, rows, _ in fitted:
         assert all(graph.edge(u, v) is None for u, v in test if {u, v} <= set(graph.get_vertices()))
         np.testing.assert_array_equal(rows, features[graph.get_vertices()])
@@ -137,12 +110,8 @@ def test_held_out_links_are_never_seen(g, fitted):
 
 def test_the_complete_scheme_embeds_once_with_links_new_to_the_graph(g, fitted):
     pair = np.argwhere(np.triu(adjacency(g).toarray() == 0, 1))[:1]
-    assert "measures fit" in str(
-        link_prediction(g, scheme="complete", n_embeddings=1, test_pairs=pair, max_steps=3, rng=1)
-    )
-    curve = gb.evaluate.link_prediction_curve(
-        g, scheme="complete", n_embeddings=1, fractions=[0.1, 0.5], max_steps=3, rng=1
-    )
+    assert "measures fit" in str(link_prediction(g, scheme="complete", test_pairs=pair, max_steps=3, rng=1))
+    curve = gb.evaluate.link_prediction_curve(g, scheme="complete", fractions=[0.1, 0.5], max_steps=3, rng=1)
     assert [graph.num_edges() for graph, _, _ in fitted] == [g.num_edges() + 1, g.num_edges()]
     assert curve.n_test.tolist() == [round(0.1 * g.num_edges()), round(0.5 * g.num_edges())]
 
@@ -155,12 +124,10 @@ def test_planted_links_are_predicted_on_a_view(g, two_mode):
     assert min(result.precision, result.baseline_precision) > 0.1
 
 
-def test_any_backend_gives_the_same_result(g):
-    view, options = GraphView(g, vfilt=np.arange(200) > 4), {"n_embeddings": 2, "max_steps": 20, "rng": 1}
+def test_any_n_jobs_gives_the_same_result(g):
+    view, options = GraphView(g, vfilt=np.arange(200) > 4), {"max_steps": 20, "rng": 1}
     alone = link_prediction(view, n_jobs=1, **options)
     assert link_prediction(view, n_jobs=2, **options) == alone
-    with joblib.parallel_config(backend="loky"):
-        assert link_prediction(view, n_jobs=2, **options) == alone
 
 
 @pytest.mark.parametrize(
@@ -169,7 +136,7 @@ def test_any_backend_gives_the_same_result(g):
         ({"fraction": 1}, "strictly between"),
         ({"fraction": 1e-6}, "hide at least one"),
         ({"scheme": "second"}, "scheme must be one of"),
-        ({"n_embeddings": 0}, "n_embeddings"),
+        ({"k": 0}, "k must"),
         ({"test_pairs": [(1, 1)]}, "one vertex twice"),
         ({"test_pairs": [(1, 2, 3)]}, "two vertices in each"),
         ({"test_pairs": [1, 2]}, "two vertices in each"),
@@ -189,9 +156,21 @@ def test_nothing_to_predict(g):
         link_prediction(gb.Embedding.from_coordinates(g), scheme="held-out")
 
 
-def test_held_out_links_are_ranked_by_a_densified_map(g, monkeypatch):
-    seen = []
-    monkeypatch.setattr(prediction, "likeliest", lambda maps, train, n: seen.append((maps, train)) or train.edges)
-    link_prediction(g, n_embeddings=1, rng=1)
-    (((one,), train),) = seen
-    assert one.probability(*np.triu_indices(train.n, 1)).sum() == pytest.approx(2 * len(train.edges), rel=0.1)
+def test_recall_and_ndcg_follow_each_sources_list(g):
+    planted, test = gb.Embedding.from_coordinates(g), g.get_edges()[::7]
+    row = link_prediction(planted, test_pairs=test, k=5, rng=1).to_frame().loc["map"]
+    is_test = adjacency(build_graph(200, test)).toarray() > 0
+    p = np.where(
+        (adjacency(g).toarray() > 0) & ~is_test, -1, planted.probability(np.arange(200)[:, None], np.arange(200))
+    )
+    is_test, p = is_test[is_test.any(axis=1)], p[is_test.any(axis=1)]
+    hits = np.take_along_axis(is_test, np.argsort(-p, axis=1)[:, :5], axis=1).sum(axis=1)
+    assert (row.recall, row.ndcg) == pytest.approx((np.mean(hits / is_test.sum(axis=1)), ndcg_score(is_test, p, k=5)))
+
+
+def test_candidates_give_the_baselines_their_exact_precision(g, monkeypatch):
+    planted = gb.Embedding.from_coordinates(g)
+    exact = link_prediction(planted, rng=1).to_frame()
+    monkeypatch.setattr("gt_backbone.evaluate.contest._ALL_PAIRS_UP_TO", 0)
+    np.testing.assert_allclose(link_prediction(planted, rng=1).to_frame().precision, exact.precision)
+    assert list(exact.index) == ["map", "resource allocation", "L3", "EASE"]

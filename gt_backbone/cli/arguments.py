@@ -74,6 +74,8 @@ def _embed(parser: argparse.ArgumentParser) -> None:
 def _predict_links(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-n", "--n", type=int, default=20, help="how many links (default 20)")
     parser.add_argument("--source", action="append", metavar="NAME", help="only from this vertex; repeatable")
+    parser.add_argument("--per-source", action="store_true", default=None, help="N links for each source")
+    parser.add_argument("--missing", type=float, metavar="X", help="the share of links that is missing (default 0.1)")
     parser.add_argument("--embedding", metavar="FILE", help="use this .inf_coord map of the network")
     _add_fit(parser)
     _add_output(parser, "the links (.csv, .tsv), which are otherwise printed")
@@ -132,7 +134,9 @@ def _add_test(parser: argparse.ArgumentParser) -> None:
 
 def _add_fit(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--two-mode", action="store_true", help="the two columns, or rows and columns, are separate sides")
+    mode = parser.add_mutually_exclusive_group().add_argument
+    mode("--two-mode", action="store_true", help="the two columns, or rows and columns, are separate sides")
+    mode("--one-mode", "--no-two-mode", action="store_true", help="both columns hold one kind of thing")
     add("--features", metavar="FILE", help="a table of vertex features, or (vertex, feature) pairs")
     add("--feature-pull", type=float, metavar="X", help="weight of the features in the fit (default 0)")
     add("--dim", type=dimension, help="dimension of the sphere, or auto (default 2; 1 if two-mode)")

@@ -55,8 +55,14 @@ def _aligned_labels(g: Graph, labels: pd.Series, args: Namespace) -> np.ndarray:
 
 def read_embedded_network(args: Namespace) -> Graph:
     g = read_input(args, two_mode=args.two_mode or bool(given(args, "side", "side_names")))
-    if "side" not in g.vp and g.num_edges() and not np.isin(*g.get_edges().T).any():
-        warnings.warn("no name is in both columns; if they are separate sides, add --two-mode", stacklevel=1)
+    if "side" in g.vp or args.one_mode:
+        return g
+    if "two_kinds" in g.gp and args.command == "predict-links" and not gb.Embedding.is_stored_in(g):
+        raise ValueError(
+            f"the columns {g.gp['two_kinds']} could hold two kinds of thing: give --two-mode if they do, or --one-mode"
+        )
+    if "two_kinds" in g.gp or (g.num_edges() and not np.isin(*g.get_edges().T).any()):
+        warnings.warn("the columns could hold two kinds of thing; if they do, add --two-mode", stacklevel=1)
     return g
 
 

@@ -10,6 +10,7 @@ from graph_tool import Graph, map_property_values
 from gt_backbone.graphs.arrays import build_graph, pair_keys
 from gt_backbone.graphs.maps import set_side_names
 from gt_backbone.graphs.names import as_names
+from gt_backbone.io.titles import are_two_kinds
 from gt_backbone.runtime.checks import examples
 from gt_backbone.runtime.limits import require_memory, require_size
 
@@ -106,10 +107,17 @@ def two_mode_graph(links: Links, min_weight: float | None = None) -> Graph:
 
 def one_mode_graph(links: Links, min_weight: float | None = None) -> Graph:
     """The graph in which a row and a column of the same name are one vertex."""
+    rows, columns = links.names
+    # Numbers overlap by chance, but a name in both columns shows that they hold one kind of thing.
+    has_two_kinds = links.side_names and not links.is_matrix and are_two_kinds(*links.side_names)
+    has_two_kinds = has_two_kinds and all(map(str.isdecimal, rows[rows.isin(columns)]))
     links = _merged(_in_one_id_space(links), min_weight)
     note = "links given in both directions count once"
     links = _without_repeats(links, pair_keys(links.ends, len(links.names[0])), "max", note)
-    return _named_graph(links.names[0], links.ends, links)
+    g = _named_graph(links.names[0], links.ends, links)
+    if has_two_kinds:
+        g.gp["two_kinds"] = g.new_gp("string", examples(links.side_names or ()))
+    return g
 
 
 def _is_numbering(names: pd.Index) -> bool:

@@ -11,6 +11,7 @@ THINGS = ("user", "item", "group", "person", "author", "paper", "species", "plan
 NAMES = ENDS + THINGS + PLACES
 COUNTS = ("weight", "count", "n", "visit", "frequency", "abundance", "rating", "score", "value")
 ASIDES = ("year", "month", "day", "date", "time", "timestamp", "note", "comment", "remark")
+_DIRECTIONS = {"source", "target", "from", "to", "src", "dst", "citing", "cited", "head", "tail", "id", "name"}
 
 
 @lru_cache(1024)
@@ -44,3 +45,9 @@ def says_edge_list(titles: Sequence[Any]) -> bool:
     """Source and target; or two titles, and then only counts and times."""
     is_plain = len(titles) > 2 and all(ends_in(title, COUNTS + ASIDES) for title in titles[2:])
     return declared_pair(titles) is not None or (is_plain and not ends_in(titles[1], COUNTS + ASIDES))
+
+
+def are_two_kinds(first: str, second: str) -> bool:
+    """As "userId" and "movieId" are, and "user_1" and "user_2", or "source" and "target", are not."""
+    one, other = ({word for word in _words(title) if len(word) > 1} - _DIRECTIONS for title in (first, second))
+    return one != other and bool(one and other)

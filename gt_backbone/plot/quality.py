@@ -135,6 +135,8 @@ def precision(result: pd.DataFrame | Mapping[str, pd.DataFrame], *, ax: Axes | N
     (panel,) = canvas.panels(ax, 1)
     entries = [(panel.plot(curve.fraction, curve.precision, "o-")[0], name) for name, curve in named.items()]
     first = next(iter(named.values()))
+    if not isinstance(result, Mapping) and "map_precision" in first and (first.scheme == "held-out").all():
+        entries = [(entries[0][0], "predictor"), (panel.plot(first.fraction, first.map_precision, "o-")[0], "map")]
     (baseline,) = panel.plot(first.fraction, first.baseline_precision, "s--", color=GREY)
     panel.set(xlabel="fraction of links missing", ylabel="precision", ylim=(0, 1.25 * panel.get_ylim()[1]))
     canvas.legend(panel, [*entries, (baseline, "resource allocation")])
