@@ -26,7 +26,7 @@ class Coordinates:
 
     def closeness(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         """The logit of the link probability over beta. It ranks pairs even where that rounds to 0 or 1."""
-        return link_logit(np.maximum(self.angle(i, j), 1e-300), self.reach[i] + self.reach[j], 1)
+        return np.minimum(link_logit(self.angle(i, j), self.reach[i] + self.reach[j], 1), 1e3)
 
     def probability(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         may_link = i != j if self.side is None else self.side[i] != self.side[j]
