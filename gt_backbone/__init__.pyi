@@ -5,6 +5,7 @@ from .backbone.filter import drop_leaves as drop_leaves
 from .backbone.filter import geometric_backbone as geometric_backbone
 from .backbone.removal import Percolation as Percolation
 from .backbone.removal import percolation as percolation
+from .backbone.residual.filter import residual_backbone as residual_backbone
 from .backbone.result import Backbone as Backbone
 from .backbone.selector import BackboneSelector as BackboneSelector
 from .backbone.surrogates import cm_surrogates as cm_surrogates
@@ -15,6 +16,7 @@ from .embedding.dimension import infer_dim as infer_dim
 from .embedding.fit import embed as embed
 from .embedding.fit import embed_bipartite as embed_bipartite
 from .embedding.result import Embedding as Embedding
+from .geometry.counts import generate_counts as generate_counts
 from .geometry.generators import generate_bipartite_scm as generate_bipartite_scm
 from .geometry.generators import generate_bipartite_sd as generate_bipartite_sd
 from .geometry.generators import generate_mixture as generate_mixture

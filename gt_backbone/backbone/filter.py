@@ -1,18 +1,17 @@
 """The filter: test each vertex's C3 against degree-preserving surrogates."""
 
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from graph_tool import Graph, GraphView
 
-from gt_backbone.backbone.labelling import side_mask
+from gt_backbone.backbone.labelling import for_all_vertices, side_mask, tested_sides
 from gt_backbone.backbone.null import Classes, Tally, conclude
 from gt_backbone.backbone.result import CORRECTIONS, Backbone
 from gt_backbone.backbone.samplers import SAMPLERS
 from gt_backbone.backbone.surrogates import NullModel, plan_chains
 from gt_backbone.graphs.c3 import ClusteringMeter, c3
-from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.reading import Side, read_two_mode, require_links
 from gt_backbone.runtime.checks import require_choice, require_count, require_fraction
 from gt_backbone.runtime.progress import progress_bar
@@ -65,11 +64,6 @@ def _tally(job: _Job, chains: list[tuple[int, int]], n_jobs: int | None, progres
     finally:
         job.cancelled = True
     return total
-
-
-def _tested_sides(network: Network, test: str) -> str:
-    """The value of ``test`` as "A", "B" or "both"."""
-    return "both" if str(test).lower() == "both" else "AB"[network.require_side(test, "test")]
 
 
 def geometric_backbone(
@@ -139,7 +133,7 @@ def geometric_backbone(
     require_jobs(n_jobs)
     n_surrogates = require_count("n_surrogates", n_surrogates)
     network = require_links(read_two_mode(g, side))
-    test = _tested_sides(network, test)
+    test = tested_sides(network, test)
     rng = as_generator(rng)
 
     wanted = side_mask(network.side, test)
@@ -153,10 +147,10 @@ def geometric_backbone(
         tally = _tally(_Job(model, meter, classes), plan_chains(n_surrogates, rng), n_jobs, progress)
 
     null, statistics, side_zscore = conclude(classes, tally, observed, n_surrogates)
-    values = {"clustering": observed}
-    for name, statistic in statistics.items():
-        values[name] = np.full(network.n, np.nan)
-        values[name][tested] = statistic
+    values = {"clustering": observed} | for_all_vertices(statistics, tested, network.n)
+    if "stratum" in g.ep or ("weight" in g.ep and g.ep["weight"].a is not None and not (g.ep["weight"].fa % 1).any()):
+        note = "residual_backbone (--method residual) uses counts and strata, which this test cannot"
+        network = replace(network, notes=(*network.notes, note))
     zscores = {name: float(z) for name, z in zip("AB", side_zscore, strict=True) if test in (name, "both")}
     unlabelled = Backbone(network, values, test, alpha, correction, n_surrogates, sampler, zscores, 0, null)
     return unlabelled.at(alpha)
@@ -185,4 +179,4 @@ def drop_leaves(g: Graph, side: Side = None, *, test: str = "B") -> GraphView:
     ['x', 'y', '1']
     """
     network = read_two_mode(g, side)
-    return network.view(~(side_mask(network.side, _tested_sides(network, test)) & (network.degree == 1)))
+    return network.view(~(side_mask(network.side, tested_sides(network, test)) & (network.degree == 1)))

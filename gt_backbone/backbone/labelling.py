@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from graph_tool import GraphView
 
+from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.result import Result, VertexMap
 
 
@@ -35,3 +36,16 @@ class Labelling(Result):
 def side_mask(side: np.ndarray | None, test: str) -> np.ndarray:
     assert side is not None
     return np.ones_like(side) if test == "both" else side == (test == "B")
+
+
+def tested_sides(network: Network, test: str) -> str:
+    """The value of ``test`` as "A", "B" or "both"."""
+    return "both" if str(test).lower() == "both" else "AB"[network.require_side(test, "test")]
+
+
+def for_all_vertices(statistics: dict[str, np.ndarray], tested: np.ndarray, n: int) -> dict[str, np.ndarray]:
+    """With NaN for the vertices that were not tested."""
+    values = {name: np.full(n, np.nan) for name in statistics}
+    for name, statistic in statistics.items():
+        values[name][tested] = statistic
+    return values

@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from graph_tool import VertexPropertyMap
+from scipy.special import ndtr
 
 from gt_backbone.backbone.labelling import Labelling, side_mask
 from gt_backbone.backbone.null import Null
@@ -14,7 +17,7 @@ from gt_backbone.runtime.checks import require_choice, require_fraction
 
 CORRECTIONS = (None, "fdr", "bonferroni")
 _ROUNDING = 1 + 1e-12
-_SETTINGS = ("test", "alpha", "correction", "n_surrogates", "sampler", "network_zscore", "surrogates_needed")
+_SETTINGS = ("test", "alpha", "correction", "n_surrogates", "sampler", "network_zscore", "surrogates_needed", "method")
 
 
 def _level(pvalues: np.ndarray, alpha: float, correction: str | None) -> float:
@@ -31,27 +34,31 @@ def _level(pvalues: np.ndarray, alpha: float, correction: str | None) -> float:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Backbone(Labelling):
-    """Each vertex of a bipartite graph labelled signal or noise, as `geometric_backbone` returns it.
+    """Each vertex of a bipartite graph labelled signal or noise, by `geometric_backbone` or `residual_backbone`.
 
     Attributes
     ----------
     graph : Graph
     clustering : VertexPropertyMap
         C3 on both sides; NaN below degree 2.
+    statistic : VertexPropertyMap
+        In its place, from the residual test.
     pvalue, zscore, null_mean : VertexPropertyMap
         Against the vertices of the same side and degree in all surrogates; NaN where not tested.
         ``pvalue`` is unadjusted.
     threshold : VertexPropertyMap
-        The C3 that a vertex of this degree must exceed, interpolated for display; NaN where unresolved.
+        The value that a vertex like this must exceed, interpolated for display; NaN where unresolved.
     signal, noise, unresolved : VertexPropertyMap
         One is true on each tested vertex. A vertex is unresolved when there are too few surrogates for any
         C3 to reach the level.
+    powerless : VertexPropertyMap
+        The noise vertices that no arrangement of their links could have made signal.
     network_zscore : dict
-        For each tested side, its mean C3 against the surrogates' means.
+        For each tested side, its mean against the surrogates' means.
     surrogates_needed : int
         The ``n_surrogates`` at which no vertex is unresolved.
-    test, alpha, correction, n_surrogates, sampler
-        The settings.
+    test, alpha, correction, n_surrogates, sampler, method
+        The settings. For the residual test, ``sampler`` says what was redrawn.
     """
 
     alpha: float
@@ -61,15 +68,65 @@ class Backbone(Labelling):
     network_zscore: dict[str, float]
     surrogates_needed: int
     _null: Null
+    method: str = "c3"
 
     _prefix = "backbone"
 
     clustering = VertexMap()
+    statistic = VertexMap()
     pvalue = VertexMap()
     zscore = VertexMap()
     null_mean = VertexMap()
     threshold = VertexMap()
     unresolved = VertexMap()
+
+    @property
+    def measure(self) -> np.ndarray:
+        """:meta private:"""
+        return self.values["clustering" if self.method == "c3" else "statistic"]
+
+    def _levels(self, alpha: float, correction: str | None) -> np.ndarray:
+        level = np.zeros(self.network.n)
+        for side in "AB":
+            members = self.is_tested & side_mask(self.network.side, side)
+            level[members] = _level(self.values["pvalue"][members], alpha, correction) * _ROUNDING
+        return level
+
+    @property
+    def _is_powerless(self) -> np.ndarray:
+        least = np.zeros(self.network.n)
+        least[self.is_tested] = self._null.pvalues[self._null.start[1:] - 1][self._null.group]
+        return self.values["noise"] & (least > self._levels(self.alpha, self.correction))
+
+    @property
+    def powerless(self) -> VertexPropertyMap:
+        return self.network.vertex_map(self._is_powerless)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each visible vertex, indexed by vertex: name, side, degree and the maps."""
+        frame = super().to_frame()
+        frame["powerless"] = self._is_powerless
+        return frame
+
+    def summary(self) -> pd.Series:
+        """The sizes, the counts of labels and a ``pvalue`` for the whole network, as one row of a table of networks.
+
+        That p-value is the normal tail of ``zscore``; of the higher side, and doubled, if both were tested.
+
+        Examples
+        --------
+        >>> int(gb.geometric_backbone(gb.datasets.southern_women(), rng=1).summary().links)
+        89
+        """
+        network, zscore = self.network, max(self.network_zscore.values())
+        n_b = int(side_mask(network.side, "B").sum())
+        labels = {name: self.values[name] for name in ("signal", "noise", "unresolved")}
+        labels |= {"powerless": self._is_powerless, "untested": self.on_tested_side & ~self.is_tested}
+        sizes = {"n_a": network.n - n_b, "n_b": n_b, "links": len(network.edges)}
+        settings = {"method": self.method, "test": self.test, "alpha": self.alpha, "correction": self.correction}
+        pvalue = min(1.0, len(self.network_zscore) * float(ndtr(-zscore)))
+        counts = {name: int(members.sum()) for name, members in labels.items()}
+        return pd.Series(sizes | settings | counts | {"zscore": zscore, "pvalue": pvalue}, dtype=object)
 
     def at(self, alpha: float, correction: str | None = "same") -> "Backbone":
         """The same test at another level, with no new sampling.
@@ -90,14 +147,12 @@ class Backbone(Labelling):
         correction = self.correction if correction == "same" else correction
         require_choice("correction", correction, CORRECTIONS)
         tested, pvalue = self.is_tested, self.values["pvalue"]
-        level = np.zeros(self.network.n)
-        for side in "AB":
-            members = tested & side_mask(self.network.side, side)
-            level[members] = _level(pvalue[members], alpha, correction) * _ROUNDING
+        level = self._levels(alpha, correction)
 
         class_size = np.bincount(self._null.group)[self._null.group]
         needed = np.zeros(self.network.n)
-        needed[tested] = (1 / level[tested] - 1) / class_size
+        if self.method == "c3":  # the other test fits its tails
+            needed[tested] = (1 / level[tested] - 1) / class_size
         signal = pvalue <= level
         unresolved = (needed > self.n_surrogates) & ~signal
         threshold = np.full(self.network.n, np.nan)
@@ -119,7 +174,7 @@ class Backbone(Labelling):
 
     def __str__(self) -> str:
         network = self.network
-        lines = [f"Geometric backbone of {network.describe()}"]
+        lines = [f"{'Geometric' if self.method == 'c3' else 'Residual'} backbone of {network.describe()}"]
         for side, zscore in self.network_zscore.items():
             members = side_mask(network.side, side)
             signal, noise, unresolved = (self.values[k][members].sum() for k in ("signal", "noise", "unresolved"))
@@ -128,10 +183,15 @@ class Backbone(Labelling):
                 + (f"{unresolved:,} unresolved, " if unresolved else "")
                 + f"{(members & ~self.is_tested).sum():,} untested (degree below 2)"
             )
+            if powerless := self._is_powerless[members].sum():
+                lines.append(
+                    f"    {powerless:,} of the noise are powerless: no arrangement of their links could be signal"
+                )
             if (members & self.is_tested).any():
-                mean = self.values["clustering"][members & self.is_tested].mean()
+                name = "C3" if self.method == "c3" else "statistic"
+                mean = self.measure[members & self.is_tested].mean()
                 null = self.values["null_mean"][members & self.is_tested].mean()
-                lines.append(f"    whole network: mean C3 {mean:.4g}, {null:.4g} by chance, z = {zscore:.1f}")
+                lines.append(f"    whole network: mean {name} {mean:.4g}, {null:.4g} by chance, z = {zscore:.1f}")
         lines.append(
             f"  alpha {self.alpha:g}, {self.correction or 'no'} correction, "
             f"{self.n_surrogates:,} surrogates ({self.sampler})"
@@ -146,4 +206,4 @@ class Backbone(Labelling):
     @classmethod
     def _reopen(cls, network: Network, values: dict[str, np.ndarray], settings: dict[str, Any]) -> "Backbone":
         null = Null.from_lists(settings["null"])
-        return cls(network, values, _null=null, **{name: settings[name] for name in _SETTINGS})
+        return cls(network, values, _null=null, **{name: settings[name] for name in _SETTINGS if name in settings})

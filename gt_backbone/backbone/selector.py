@@ -11,15 +11,21 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_memory, validate_data
 
 from gt_backbone.backbone.filter import drop_leaves, geometric_backbone
+from gt_backbone.backbone.residual.filter import residual_backbone
 from gt_backbone.backbone.result import CORRECTIONS, Backbone
 from gt_backbone.graphs.arrays import build_graph
 from gt_backbone.runtime.checks import require_choice, require_count, require_fraction
 
 
-def _test_columns(links: np.ndarray, shape: tuple[int, int], n_jobs: int | None, **options: Any) -> Backbone:
+def _test_columns(
+    links: np.ndarray, shape: tuple[int, int], n_jobs: int | None, method: str, **options: Any
+) -> Backbone:
     """The part that ``memory`` caches. It does not depend on the level."""
     g = build_graph(sum(shape), links + np.array([0, shape[0]]))
-    return geometric_backbone(drop_leaves(g, np.arange(sum(shape)) >= shape[0]), n_jobs=n_jobs, **options)
+    view = drop_leaves(g, np.arange(sum(shape)) >= shape[0])
+    if method == "residual":
+        return residual_backbone(view, n_jobs=n_jobs, rng=options["rng"])
+    return geometric_backbone(view, n_jobs=n_jobs, **options)
 
 
 class BackboneSelector(SelectorMixin, BaseEstimator):
@@ -32,6 +38,8 @@ class BackboneSelector(SelectorMixin, BaseEstimator):
     ----------
     alpha : float or None
         The level. None ranks all testable columns, for use with ``max_features``.
+    method : {"c3", "residual"}
+        The test: that of `geometric_backbone`, or of `residual_backbone` on presence and absence.
     max_features : int, optional
         Keep at most this many, by rising p-value and then falling z-score.
     binarize : float, optional
@@ -59,10 +67,13 @@ class BackboneSelector(SelectorMixin, BaseEstimator):
     True
     """
 
+    method = "c3"  # for pickles of format 1
+
     def __init__(
         self,
         alpha: float | None = 0.05,
         *,
+        method: str = "c3",
         max_features: int | None = None,
         binarize: float | None = None,
         correction: str | None = None,
@@ -73,6 +84,7 @@ class BackboneSelector(SelectorMixin, BaseEstimator):
         n_jobs: int | None = None,
     ) -> None:
         self.alpha = alpha
+        self.method = method
         self.max_features = max_features
         self.binarize = binarize
         self.correction = correction
@@ -89,6 +101,7 @@ class BackboneSelector(SelectorMixin, BaseEstimator):
         if self.max_features is not None:
             require_count("max_features", self.max_features)
         require_choice("correction", self.correction, CORRECTIONS)
+        require_choice("method", self.method, ("c3", "residual"))
         X = validate_data(self, X, accept_sparse="csr")
         links = self._present(X)
         testable = np.bincount(links[:, 1], minlength=X.shape[1]) > 1
@@ -126,7 +139,9 @@ class BackboneSelector(SelectorMixin, BaseEstimator):
         if isinstance(seed, np.random.RandomState):
             seed = seed.randint(2**31)
         test = check_memory(self.memory).cache(_test_columns, ignore=["n_jobs"])
-        return test(links, shape, self.n_jobs, n_surrogates=self.n_surrogates, sampler=self.sampler, rng=seed)
+        return test(
+            links, shape, self.n_jobs, self.method, n_surrogates=self.n_surrogates, sampler=self.sampler, rng=seed
+        )
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)

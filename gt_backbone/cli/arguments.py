@@ -92,6 +92,9 @@ def _generate(parser: argparse.ArgumentParser) -> None:
         "n-geometric": "geometric vertices on side B",
         "n-random": "random vertices on side B",
         "dim": "dimension of the sphere",
+        "visits": "the expected sum of all counts",
+        "preference": "the strength of the preferences",
+        "noise": "the variance of gamma noise",
         "beta": "inverse temperature",
         "mean-degree": "mean degree; side B's if two-mode",
     }
@@ -99,6 +102,7 @@ def _generate(parser: argparse.ArgumentParser) -> None:
         ("sd", "the one-mode S^D model", "n beta mean-degree", "gamma dim"),
         ("bipartite-sd", "the two-mode S^D model", "n-a n-b beta mean-degree", "gamma-a gamma-b dim"),
         ("bipartite-scm", "the two-mode soft configuration model", "n-a n-b mean-degree", "gamma-a gamma-b"),
+        ("counts", "a web of visits with planted preferences", "", "n-a n-geometric n-random visits preference noise"),
         (
             "mixture",
             "the benchmark of geometric and random vertices",
@@ -112,7 +116,7 @@ def _generate(parser: argparse.ArgumentParser) -> None:
             model.add_argument(
                 f"--{parameter}",
                 *["-n"] * (parameter == "n"),
-                type=int if parameter.startswith(("n", "dim")) else float,
+                type=int if parameter.startswith(("n-", "dim")) or parameter == "n" else float,
                 required=parameter in required.split(),
                 help=meanings.get(parameter, "exponent of the hidden degrees' power law, above 2"),
             )
@@ -124,6 +128,8 @@ def _generate(parser: argparse.ArgumentParser) -> None:
 
 def _add_test(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
+    add("--method", choices=("c3", "residual"), type=str.lower, help="default c3; residual with --counts or --strata")
+    add("--counts", action="store_true", default=None, help="test the counts, not presence and absence")
     add("--test", metavar="SIDE", help="A, B, both, or a side's name in the header (default B)")
     add("--alpha", type=float, help="the level (default 0.05)")
     add("--correction", choices=("fdr", "bonferroni"), type=str.lower, help="for multiple testing")

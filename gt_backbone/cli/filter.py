@@ -10,7 +10,7 @@ from gt_backbone.cli.inputs import read_input
 from gt_backbone.cli.running import given, report
 from gt_backbone.io.save import GRAPHS, save_graph
 
-TEST_OPTIONS = ("test", "alpha", "correction", "n_surrogates", "sampler")
+TEST_OPTIONS = ("test", "alpha", "correction", "n_surrogates", "sampler", "method", "counts")
 
 
 def run(args: Namespace) -> None:
@@ -40,4 +40,13 @@ def run(args: Namespace) -> None:
 def find_backbone(g: Graph, args: Namespace) -> "gb.Backbone":
     if args.drop_leaves:
         g = gb.drop_leaves(g, **given(args, "test"))
-    return gb.geometric_backbone(g, rng=args.seed, **given(args, *TEST_OPTIONS, "n_jobs"))
+    options = given(args, "test", "alpha", "correction", "n_jobs")
+    method = args.method or ("residual" if given(args, "counts", "strata") else "c3")
+    if unused := given(args, *(("counts", "strata") if method == "c3" else ("n_surrogates", "sampler"))):
+        raise ValueError(f"{next(iter(unused))}= does not apply to --method {method}")
+    if method == "c3":
+        return gb.geometric_backbone(g, rng=args.seed, **options | given(args, "n_surrogates", "sampler"))
+    if args.counts and "weight" not in g.ep:
+        raise ValueError("--counts needs a column of counts, or repeated rows")
+    strata = "stratum" if "stratum" in g.ep else None
+    return gb.residual_backbone(g, weight="weight" if args.counts else None, strata=strata, rng=args.seed, **options)

@@ -26,7 +26,9 @@ def run(args: Namespace) -> None:
     for path in args.output:
         if outputs.is_table(path):
             header = ("source", "target") if network.side is None else network.side_names
-            outputs.write_table(pd.DataFrame(network.names[network.edges], columns=header), path)
+            table = pd.DataFrame(network.names[network.edges], columns=header)
+            # A generator adds its counted links in sorted order.
+            outputs.write_table(table.assign(count=g.ep.weight.a.astype(int)) if "weight" in g.ep else table, path)
         else:
             save_graph(g, path)
     if args.vertices:

@@ -28,17 +28,17 @@ def _require_graph(g: Graph) -> Graph:
     return g
 
 
-def _notes(g: Graph) -> list[str]:
+def _notes(g: Graph, uses_weights: bool) -> list[str]:
     """How the graph was read, and what it holds that no analysis uses."""
     notes = [g.gp["read_as"]] if "read_as" in g.gp else []
     if "name" not in g.vp and "label" in g.vp:
         notes.append("vertices go by index: unipartite_graph or bipartite_graph(g, names='label') names them")
-    ignored = ["direction"] * g.is_directed() + ["weights"] * ("weight" in g.ep)
-    ignored += ["values (ep.value)"] * ("value" in g.ep and "weight" not in g.ep)
+    ignored = ["direction"] * g.is_directed() + ["weights"] * ("weight" in g.ep and not uses_weights)
+    ignored += ["values (ep.value)"] * ("value" in g.ep and "weight" not in g.ep and not uses_weights)
     return notes + [f"edge {' and '.join(ignored)} ignored"] * bool(ignored)
 
 
-def _visible_part(g: Graph) -> tuple[Network, list[str]]:
+def _visible_part(g: Graph, uses_weights: bool = False) -> tuple[Network, list[str]]:
     """The snapshot with its edges still as the graph has them, and the notes so far."""
     require_size(_require_graph(g).num_vertices(), g.num_edges())
     network = Network.of_vertices(g)
@@ -47,7 +47,7 @@ def _visible_part(g: Graph) -> tuple[Network, list[str]]:
         compact = np.zeros(g.num_vertices(True), np.int64)
         compact[network.vertices] = np.arange(network.n)
         edges = compact[edges]
-    return replace(network, edges=edges), _notes(g)
+    return replace(network, edges=edges), _notes(g, uses_weights)
 
 
 def _simplified(network: Network, edges: np.ndarray, notes: list[str]) -> Network:
@@ -69,9 +69,12 @@ def read_one_mode(g: Graph) -> Network:
     return _simplified(network, np.c_[np.minimum(first, second), np.maximum(first, second)][~loops], notes)
 
 
-def read_two_mode(g: Graph, side: Side = None) -> Network:
-    """The visible part of ``g`` as simple links from side A to side B."""
-    network, notes = _visible_part(g)
+def read_two_mode(g: Graph, side: Side = None, *, uses_weights: bool = False, uses_repeats: bool = False) -> Network:
+    """The visible part of ``g`` as simple links from side A to side B.
+
+    The flags spare the notes on what the caller reads for itself.
+    """
+    network, notes = _visible_part(g, uses_weights)
     if network.n == 0:
         raise ValueError("the graph is empty")
     is_b = _sides(network, side)
@@ -86,7 +89,8 @@ def read_two_mode(g: Graph, side: Side = None) -> Network:
             * (side is None and "side" in g.vp)
         )
     edges = np.where(source_is_b[:, None], network.edges[:, ::-1], network.edges)
-    return _simplified(replace(network, side=is_b), edges, notes)
+    simple = _simplified(replace(network, side=is_b), edges, list(notes))
+    return replace(simple, notes=tuple(notes)) if uses_repeats else simple
 
 
 def _sides(network: Network, side: Side) -> np.ndarray:

@@ -23,6 +23,8 @@ class VertexMap:
     def __get__(self, result: "Result | None", owner: type) -> VertexPropertyMap:
         if result is None:
             return self
+        if self.name not in result.values:
+            raise AttributeError(f"this result has no {self.name}; its maps are {', '.join(result.values)}")
         return result.__dict__.setdefault(self.name, result.network.vertex_map(result.values[self.name]))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
@@ -45,7 +46,7 @@ def _side_panels(result: Labelling, ax: Any) -> tuple[str, np.ndarray]:
 
 
 def backbone(result: Backbone, *, ax: Any = None) -> Any:
-    """C3 against degree, with the 85th, 95th and 99th percentiles of the null.
+    """C3, or the residual statistic, against degree, with the 85th, 95th and 99th percentiles of the null.
 
     Colours follow the backbone's own level and correction; the percentiles are never corrected. Where the
     percentiles lie far below the largest C3, the axis is logarithmic down to their scale and linear from there to 0.
@@ -68,21 +69,26 @@ def backbone(result: Backbone, *, ax: Any = None) -> Any:
     require_result(result, Backbone)
     sides, axes = _side_panels(result, ax)
     thresholds = {level: result.at(1 - level / 100, None).values["threshold"] for level in _NULL_LINES}
-    clustering = result.values["clustering"]
+    clustering = result.measure
     for side, panel in zip(sides, axes, strict=True):
         points, lines = _against_degree(panel, result, side, clustering), []
         members = np.flatnonzero(result.is_tested & side_mask(result.network.side, side))
-        degrees, first = np.unique(result.network.degree[members], return_index=True)
+        degrees = np.unique(result.network.degree[members])
+        # With counts or strata, vertices of one degree differ in their totals, and so in their thresholds.
+        typical = {
+            level: pd.Series(own[members]).groupby(result.network.degree[members]).median().to_numpy()
+            for level, own in thresholds.items()
+        }
         for level, colour in _NULL_LINES.items():
             style = {"color": colour, "linewidth": 1.1, "marker": "_" if len(degrees) == 1 else ""}
-            (line,) = panel.plot(degrees, thresholds[level][members[first]], "--", **style)
+            (line,) = panel.plot(degrees, typical[level], "--", **style)
             lines.append((line, f"{level}th percentile"))
-        null = thresholds[95][members[first]]
+        null = typical[95]
         if (null > 0).any() and (scale := np.median(null[null > 0])) < clustering[members].max() / 20:
             linear_below = 10 ** np.floor(np.log10(scale))
             panel.set_yscale("symlog", linthresh=linear_below, linscale=0.5)
-            panel.set_ylim(-linear_below / 5, 1.5 * clustering[members].max())
-        panel.set_ylabel("bipartite clustering C3")
+            panel.set_ylim(min(-linear_below / 5, 1.5 * clustering[members].min()), 1.5 * clustering[members].max())
+        panel.set_ylabel("bipartite clustering C3" if result.method == "c3" else "signed 4-cycles of residuals")
         # Below the panel it covers no point, but only a figure of our own has room there.
         below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.14), "ncols": 2}
         canvas.legend(panel, [*lines, *points], **(below if ax is None else {"loc": "upper right"}))
