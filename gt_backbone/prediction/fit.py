@@ -87,7 +87,7 @@ def fit_predictor(
         scores = Scores.with_map(network, known, draw_seed(rng), run)
         bar.update()
     if not parts:
-        return LinkPredictor(scores, FixedCombination.on(scores), missing / (1 - missing), missing, None, n_jobs)
+        return LinkPredictor(scores, FixedCombination.on(scores), 0, missing, None, n_jobs)
 
     tables, *columns = zip(*parts, strict=True)
     examples = Examples(pd.concat(tables, ignore_index=True), *map(np.concatenate, columns))
@@ -95,7 +95,7 @@ def fit_predictor(
         combination, unseen, credit = learn(examples)
     baseline = examples.scores[allocation_score(network)].to_numpy()
     check = HeldOut(int(examples.is_link.sum()), *_held_out(unseen, examples), *_held_out(baseline, examples), credit)
-    return LinkPredictor(scores, combination, missing / (1 - missing) / share, missing, check, n_jobs)
+    return LinkPredictor(scores, combination, share, missing, check, n_jobs)
 
 
 def fit_link_predictor(

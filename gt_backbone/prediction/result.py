@@ -18,7 +18,7 @@ from gt_backbone.graphs.nonlinks import all_partners, as_links, count_non_links,
 from gt_backbone.graphs.result import Summarised
 from gt_backbone.prediction.combiner import Calibrated
 from gt_backbone.prediction.measures import best_of_each
-from gt_backbone.prediction.scores import Scores
+from gt_backbone.prediction.scores import Scores, thinned
 from gt_backbone.runtime.workers import thread_count, threads
 
 CANDIDATES = 10  # from each score, for a source, and one more for each of its links
@@ -78,7 +78,7 @@ class LinkPredictor(Summarised):
 
     _scores: Scores
     _combination: Calibrated | FixedCombination
-    _missing_per_hidden: float
+    _hidden_share: float
     missing: float
     held_out: HeldOut | None
     _n_jobs: int | None
@@ -101,9 +101,10 @@ class LinkPredictor(Summarised):
         pairs, logits = as_links(self.network, pairs), [np.empty(0)]
         with threads(self._n_jobs) as run, threadpool_limits(thread_count(self._n_jobs), "openmp"):
             for start in range(0, len(pairs), _PAIRS_AT_ONCE):
-                logits.append(self._combination.logit(self._scores.of(pairs[start : start + _PAIRS_AT_ONCE], run)))
+                table = self._scores.of(pairs[start : start + _PAIRS_AT_ONCE], run)
+                logits.append(self._combination.logit(thinned(table, 1 - self._hidden_share)))
         # The missing links passed for non-links in training. With them, the odds of a hidden link become a probability.
-        logit = np.concatenate(logits) + math.log(self._missing_per_hidden)
+        logit = np.concatenate(logits) + math.log(self.missing / (1 - self.missing) / (self._hidden_share or 1))
         return np.exp(-np.logaddexp(0, -_SATURATION * logit) / _SATURATION)
 
     def probability(self, u: Any, v: Any, *, by: str | None = None, sides: Sequence[str] | None = None) -> Any:

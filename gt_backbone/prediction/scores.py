@@ -132,3 +132,12 @@ class Scores:
             return open_pairs(network, np.concatenate([pairs, *map(np.column_stack, extra)])) if extra else pairs
 
         return np.concatenate(list(run(work, np.array_split(sources, 1 + len(sources) // _SOURCES_PER_TASK))))
+
+
+def thinned(table: pd.DataFrame, share: float) -> pd.DataFrame:
+    """The scores to expect with only this share of the links, as in training."""
+    powers = {"paths of three": 3, "common neighbours": 2, "L3": 2, "first degree": 1, "second degree": 1}
+    powers |= dict.fromkeys(
+        ("resource allocation", "allocation over three", "Jaccard", "overlap", "L3 for the degrees"), 1
+    )
+    return table * np.array([share ** powers.get(name, 0) for name in table], np.float32)
