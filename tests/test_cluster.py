@@ -121,3 +121,12 @@ print(places == {where()})
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="no CPU affinity on this system")
 def test_an_affinity_of_one_core_starts_no_worker():
     assert subprocess.check_output([sys.executable, "-c", ONE_CORE], text=True).strip() == "True"
+
+
+def test_the_residual_test_gives_the_local_result(client):
+    def table():
+        return gb.residual_backbone(gb.generate_counts(rng=1), weight="weight", rng=1).to_frame()
+
+    with on_cluster(client, at_least=64):
+        remote = table()
+    pd.testing.assert_frame_equal(remote, table(), rtol=1e-9)

@@ -19,22 +19,25 @@ def _overlaps(
     values: np.ndarray,
     squares: np.ndarray,
     owners: np.ndarray,
-    table: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    table: tuple[np.ndarray, ...],
     n_columns: int,
 ) -> np.ndarray:
     """For each probe, over the filled cells: its squared products with all columns; and with its owner, the product
     and that of their squares."""
-    row_start, columns, table_values, table_squares = table
+    row_start, columns, table_values, column_start, column_rows, column_squares = table
+    owners_row, owners_squares = np.full(len(row_start), -1), np.zeros(len(row_start))
     out, product = np.zeros((3, len(owners))), np.zeros(n_columns)
     for probe, owner in enumerate(owners):
         steps = 0
+        for slot in range(column_start[owner], column_start[owner + 1]):
+            owners_row[column_rows[slot]], owners_squares[column_rows[slot]] = owner, column_squares[slot]
         for slot in range(indptr[probe], indptr[probe + 1]):
             first, last, value = row_start[rows[slot]], row_start[rows[slot] + 1], values[slot]
             steps += last - first
             for other in range(np.uint64(first), np.uint64(last)):
                 product[np.uint64(columns[other])] += value * table_values[other]
-                if columns[other] == owner:
-                    out[2, probe] += squares[slot] * table_squares[other]
+            if owners_row[rows[slot]] == owner:
+                out[2, probe] += squares[slot] * owners_squares[rows[slot]]
         out[1, probe], total = product[owner], 0.0
         if steps > n_columns:
             for column in range(n_columns):
@@ -75,8 +78,8 @@ class Residuals:
         self._own = filled, squares, low2 = self._cells(
             table.column, table.row, table.values, np.arange(self._n_columns)
         )
-        by_row = sp.csr_array((np.arange(filled.nnz), filled.indices, filled.indptr), shape=filled.shape).tocsc()
-        self._table = by_row.indptr, by_row.indices, filled.data[by_row.data], squares[by_row.data]
+        by_row = filled.tocsc()
+        self._table = by_row.indptr, by_row.indices, by_row.data, filled.indptr, filled.indices, squares
         self._gram = u.T @ u
         self._q = np.hstack([v, filled @ u - v @ self._gram])
         self._q_gram, self._q_of_rows = self._q.T @ self._q, filled.T @ self._q
@@ -97,7 +100,10 @@ class Residuals:
             (values, (probe.astype(np.int32), row.astype(np.int32))), shape=(len(owners), len(self._u))
         )
         row, column = filled.indices, np.repeat(owners, np.diff(filled.indptr))
-        scale, low = self._row_scale[row] * self._column_scale[column], _dots(self._u[row], self._v[column])
+        scale, low = (
+            self._row_scale[row] * self._column_scale[column],
+            _dots(self._u.take(row, 0), self._v.take(column, 0)),
+        )
         # One visit is never cut, however unexpected: in a sparse table it is all that there is.
         filled.data = np.minimum(filled.data * scale, np.maximum(low + _CLIP, scale))
         return filled, filled.data * (filled.data - 2 * low), low**2

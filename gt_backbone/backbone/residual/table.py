@@ -4,22 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-_RANK = 3  # of the soft configuration model's probabilities, which is within about a percent of them
+_RANK = 3  # of the soft configuration model's probabilities
 _FITTING_ROUNDS = 30
 
 
 class Table(NamedTuple):
-    """A row for each filled cell of each stratum. ``count`` is None for presence and absence."""
+    """A row for each filled cell of each stratum. ``visits`` is None for presence and absence."""
 
     row: np.ndarray
     column: np.ndarray
     stratum: np.ndarray
-    count: np.ndarray | None
+    visits: np.ndarray | None
     shape: tuple[int, int, int]  # rows, columns and strata
 
     @property
     def values(self) -> np.ndarray:
-        return np.ones(len(self.row)) if self.count is None else self.count
+        return np.ones(len(self.row)) if self.visits is None else self.visits
 
     def totals(self, axis: int) -> np.ndarray:
         """Of each row or each column, with a column for each stratum."""
@@ -28,7 +28,7 @@ class Table(NamedTuple):
         return np.bincount(keys, self.values, size * n_strata).reshape(size, n_strata)
 
     def transposed(self) -> "Table":
-        return Table(self.column, self.row, self.stratum, self.count, (self.shape[1], self.shape[0], self.shape[2]))
+        return Table(self.column, self.row, self.stratum, self.visits, (self.shape[1], self.shape[0], self.shape[2]))
 
 
 class Expectation(NamedTuple):
@@ -45,7 +45,7 @@ class Expectation(NamedTuple):
 
 def expectation(table: Table) -> Expectation:
     of_rows, of_columns = table.totals(0), table.totals(1)
-    if table.count is None:
+    if table.visits is None:
         rows, columns, appeal = zip(*map(_soft_configuration, of_rows.T, of_columns.T), strict=True)
         return Expectation(np.hstack(rows), np.hstack(columns), np.column_stack(appeal), -1.0)
     total = of_rows.sum(axis=0)
@@ -54,7 +54,7 @@ def expectation(table: Table) -> Expectation:
     # Pearson's statistic exceeds its degrees of freedom by the dispersion for each visit that the totals leave free.
     freedom = (((of_rows > 0).sum(axis=0) - 1) * ((of_columns > 0).sum(axis=0) - 1)).sum()
     free_visits = (total * (1 - (shares**2).sum(axis=0)) * (1 - (other_shares**2).sum(axis=0))).sum()
-    excess = (table.count**2 / expected).sum() - total.sum() - freedom
+    excess = (table.visits**2 / expected).sum() - total.sum() - freedom
     return Expectation(shares, of_columns, shares, max(0.0, float(excess / max(free_visits, 1))))
 
 
@@ -65,8 +65,8 @@ def _soft_configuration(of_rows: np.ndarray, of_columns: np.ndarray) -> tuple[np
     )
     x, y = degree / of_rows.sum(), other
     for _ in range(_FITTING_ROUNDS):
-        x = degree / ((n_columns * y) / (1 + x[:, None] * y)).sum(axis=1)
-        y = other / ((n_rows * x) / (1 + y[:, None] * x)).sum(axis=1)
+        x = degree / (1 / (1 + x[:, None] * y) @ (n_columns * y))
+        y = other / (1 / (1 + y[:, None] * x) @ (n_rows * x))
     odds = x[:, None] * y
     row_weight, column_weight = np.sqrt(n_rows / np.maximum(degree, 1)), np.sqrt(n_columns / np.maximum(other, 1))
     left, sizes, right = np.linalg.svd(odds / (1 + odds) * row_weight[:, None] * column_weight, full_matrices=False)

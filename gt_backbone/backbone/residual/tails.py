@@ -32,7 +32,7 @@ def summarised(
 ) -> tuple[Null, dict[str, np.ndarray]]:
     """From each class's two samples, of which the less surprised one counts."""
     statistics = {name: np.empty(len(group)) for name in ("pvalue", "zscore", "null_mean")}
-    members = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
+    members = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group)))[:-1]
     all_probes, all_pvalues = [], []
     for own, nulls in zip(members, zip(map(np.sort, alone), map(np.sort, together), strict=True), strict=True):
         top = max(null[-1] for null in nulls)
