@@ -1,10 +1,12 @@
 """Hide links, learn from them which scores to trust, and then score with all links."""
 
+import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from graph_tool import Graph
+from scipy.optimize import brentq
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
@@ -17,8 +19,15 @@ from gt_backbone.graphs.reading import Side, read_network, require_links
 from gt_backbone.prediction.combiner import Examples, learn
 from gt_backbone.prediction.likeness import tf_idf
 from gt_backbone.prediction.measures import precision_at_links
-from gt_backbone.prediction.result import CANDIDATES, FixedCombination, HeldOut, LinkPredictor, allocation_score
-from gt_backbone.prediction.scores import Features, Scores
+from gt_backbone.prediction.result import (
+    CANDIDATES,
+    FixedCombination,
+    HeldOut,
+    LinkPredictor,
+    allocation_score,
+    as_probability,
+)
+from gt_backbone.prediction.scores import Features, Scores, thinned
 from gt_backbone.runtime.checks import require_fraction
 from gt_backbone.runtime.progress import progress_bar
 from gt_backbone.runtime.seeds import Seed, as_generator, draw_seed
@@ -85,17 +94,24 @@ def fit_predictor(
             )
             bar.update()
         scores = Scores.with_map(network, known, draw_seed(rng), run)
+        present = _examples(scores, network, network.edges[:0], 0.5, rng, run) if parts else None
         bar.update()
-    if not parts:
-        return LinkPredictor(scores, FixedCombination.on(scores), 0, missing, None, n_jobs)
+    if present is None:
+        return LinkPredictor(
+            scores, FixedCombination.on(scores), 0, math.log(missing / (1 - missing)), missing, None, n_jobs
+        )
 
     tables, *columns = zip(*parts, strict=True)
     examples = Examples(pd.concat(tables, ignore_index=True), *map(np.concatenate, columns))
     with threadpool_limits(thread_count(n_jobs), "openmp"):
         combination, unseen, credit = learn(examples)
+        logit = combination.logit(thinned(present.scores, 1 - share))
+    # The whole network is denser than those of the training, so probabilities are scaled to add up to what is missing.
+    wanted = min(0.5, n_links * missing / (1 - missing) / count_non_links(network))
+    shift = brentq(lambda more: np.average(as_probability(logit + more), weights=present.weight) - wanted, -100, 100)
     baseline = examples.scores[allocation_score(network)].to_numpy()
     check = HeldOut(int(examples.is_link.sum()), *_held_out(unseen, examples), *_held_out(baseline, examples), credit)
-    return LinkPredictor(scores, combination, share, missing, check, n_jobs)
+    return LinkPredictor(scores, combination, share, shift, missing, check, n_jobs)
 
 
 def fit_link_predictor(

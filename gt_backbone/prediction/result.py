@@ -37,6 +37,11 @@ class HeldOut(NamedTuple):
     credit: dict[str, float]
 
 
+def as_probability(logit: np.ndarray) -> np.ndarray:
+    """The missing links passed for non-links in training, so the odds of a hidden link are in proportion to it."""
+    return np.exp(-np.logaddexp(0, -_SATURATION * logit) / _SATURATION)
+
+
 def allocation_score(network: Network) -> str:
     """Across the sides of a two-mode network, resource allocation follows paths of three links."""
     return "resource allocation" if network.side is None else "allocation over three"
@@ -79,6 +84,7 @@ class LinkPredictor(Summarised):
     _scores: Scores
     _combination: Calibrated | FixedCombination
     _hidden_share: float
+    _shift: float
     missing: float
     held_out: HeldOut | None
     _n_jobs: int | None
@@ -103,9 +109,7 @@ class LinkPredictor(Summarised):
             for start in range(0, len(pairs), _PAIRS_AT_ONCE):
                 table = self._scores.of(pairs[start : start + _PAIRS_AT_ONCE], run)
                 logits.append(self._combination.logit(thinned(table, 1 - self._hidden_share)))
-        # The missing links passed for non-links in training. With them, the odds of a hidden link become a probability.
-        logit = np.concatenate(logits) + math.log(self.missing / (1 - self.missing) / (self._hidden_share or 1))
-        return np.exp(-np.logaddexp(0, -_SATURATION * logit) / _SATURATION)
+        return as_probability(np.concatenate(logits) + self._shift)
 
     def probability(self, u: Any, v: Any, *, by: str | None = None, sides: Sequence[str] | None = None) -> Any:
         """The probability that a pair is a missing link: 1 if it is linked, and 0 if it cannot be. Arrays broadcast.
