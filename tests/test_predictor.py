@@ -93,8 +93,8 @@ def test_no_hidden_link_reaches_a_score_a_start_or_a_map(monkeypatch):
     monkeypatch.setattr(fit, "_examples", recording)
     monkeypatch.setattr(fit, "_MOST_SPLITS", 2)
     gb.fit_link_predictor(g, features, rng=1)
-    assert len(calls) == 2
-    for scores, hidden in calls:
+    assert [len(hidden) > 0 for _, hidden in calls] == [True, True, False]
+    for scores, hidden in calls[:2]:
         assert not is_among(hidden, scores.network.edges, 60).any()
         unaware = read_network(build_graph(60, scores.network.edges))
         again = Scores.with_map(unaware, scores.features, scores.seed, map)

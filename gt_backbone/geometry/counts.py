@@ -44,7 +44,8 @@ def generate_counts(
 
     Examples
     --------
-    >>> round(gb.generate_counts(visits=5000, rng=1).ep.weight.a.sum() / 1000)
+    >>> web = gb.generate_counts(visits=5000, rng=1)
+    >>> round(web.ep.weight.a.sum() / 1000)
     5
     """
     n_a, rng = require_count("n_a", n_a), as_generator(rng)
