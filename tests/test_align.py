@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import gt_backbone as gb
 from gt_backbone.graphs.align import align_features, align_labels
-from gt_backbone.graphs.reading import read_one_mode
+from gt_backbone.graphs.reading import read_network, read_one_mode
 
 GRAPH = gb.unipartite_graph([("ann", "bob"), ("bob", "cy"), ("cy", "dee")])
 NETWORK = read_one_mode(GRAPH)
@@ -111,3 +111,8 @@ def test_the_vertex_index_is_a_labelling():
 def test_a_map_of_another_graph_goes_by_name():
     other = gb.unipartite_graph([("dee", "cy"), ("bob", "ann")])
     assert align_labels(NETWORK, other.new_vp("int", vals=[4, 3, 2, 1])).tolist() == [1, 2, 3, 4]
+
+
+def test_a_series_of_sides_goes_by_name():
+    side = pd.Series([True, False, True, False], ["dee", "cy", "bob", "ann"])
+    assert read_network(GRAPH, side).side.tolist() == [False, True, False, True]

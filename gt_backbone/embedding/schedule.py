@@ -23,7 +23,7 @@ _LINKS_FOR_ALL_COURSES = 7000
 _FINAL_SOFTENING = 0.05
 
 _LEAST_GAIN, _LEAST_ABSOLUTE_GAIN = 0.003, 0.1  # in the loss, for a round of polishing
-_BETA_FACTOR, _PACE_FACTOR = 1.3, 0.8  # a round
+_SOFTENING_FACTOR, _BETA_FACTOR, _PACE_FACTOR = 2.5, 1.3, 0.8  # a round
 _LEAST_PACE = 0.15
 
 
@@ -39,14 +39,8 @@ class Climb:
         rng: np.random.Generator,
         bar: Any,
     ) -> None:
-        self._layers, self._start, self._free, self._settings, self._rng, self._bar = (
-            layers,
-            start,
-            free,
-            settings,
-            rng,
-            bar,
-        )
+        self._layers, self._start, self._free = layers, start, free
+        self._settings, self._rng, self._bar = settings, rng, bar
         self._links, self._field = layers[0], layers[0].field
         self._beta, self._degree = self._field.beta, np.diff(self._field.links.indptr)
         self._watched = self._degree > (2 if self._degree.max() > 2 else 0)
@@ -120,10 +114,8 @@ class Climb:
                 break
             if index and not pull:  # a jump sees the links alone
                 search.jump(softening)
-            softening, self._field.beta = (
-                max(final, softening / 2.5),
-                min(self._beta, self._field.beta * _BETA_FACTOR),
-            )
+            softening = max(final, softening / _SOFTENING_FACTOR)
+            self._field.beta = min(self._beta, self._field.beta * _BETA_FACTOR)
             for _ in range(int(min(max(1, round(2 * effort)), self._most_steps + 1 - len(self.history)))):
                 self._advance(search, Step(softening, 1, pull, pace))
             if self._field.beta < self._beta or softening > 2 * final:

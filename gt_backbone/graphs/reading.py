@@ -8,6 +8,7 @@ import numpy as np
 from graph_tool import Graph, VertexPropertyMap
 from graph_tool.topology import is_bipartite
 
+from gt_backbone.graphs.align import align_rows
 from gt_backbone.graphs.network import Network
 from gt_backbone.runtime.limits import require_size
 
@@ -97,7 +98,7 @@ def _sides(network: Network, side: Side) -> np.ndarray:
     if side is None and "side" in network.graph.vp:
         side = "side"
     if side is not None:
-        values = network.read(side, "side")
+        values = align_rows(network, side, "side")
         if values.ndim != 1 or values.dtype.kind not in "biuf" or not np.isin(values, (0, 1)).all():
             raise ValueError("side must be true or 1 on side B, and false or 0 on side A")
         return values.astype(bool)
