@@ -196,3 +196,10 @@ def test_the_c3_summary_points_counts_to_the_test_that_uses_them():
 def test_powerless_vertices_of_a_real_web(data_dir):
     summary = gb.geometric_backbone(gb.load_bipartite(data_dir / "as-published" / "M_PL_006.csv"), rng=1).summary()
     assert (summary.powerless, summary.noise) == (14, 30)
+
+
+def test_large_counts_are_redrawn_with_the_binomial_law():
+    table = table_of(np.array([[[150], [150]], [[350], [350]]]), True)
+    drawn = Redrawer(table, expectation(table)).columns_like(np.zeros(20_000, int), np.random.default_rng(0))
+    first = drawn.values[drawn.row == 0]
+    assert (first.mean(), first.var()) == (pytest.approx(150, abs=0.3), pytest.approx(105, rel=0.04))

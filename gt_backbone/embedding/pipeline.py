@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from gt_backbone.embedding.beta import Beta, fit_beta
 from gt_backbone.embedding.features import Resemblance
@@ -140,7 +141,9 @@ def _harmless_fit(
     if resemblance is not None and not settings.feature_pull and settings.max_steps is None:
         plain = fit_positions(network, field.beta, settings, None, seed, field.run, progress)
         with_them, without = (-field.log_likelihood(one.at.pos, one.at.reach) for one in (fit, plain))
-        if with_them > (1 + _HARM) * without + 1:
+        # The links cannot place one component against another. Features can, which is worth a unit of loss a vertex.
+        adrift = network.n - np.bincount(connected_components(network.adjacency, directed=False)[1]).max()
+        if with_them > (1 + _HARM) * without + 1 + adrift:
             fit = plain._replace(origin=f"{plain.origin}; the features led to a worse map, and were left out")
     return fit._replace(at=_with_final_reach(layer, fit.at))
 

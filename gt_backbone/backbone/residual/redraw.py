@@ -18,6 +18,22 @@ def _rare_row(cumulative: np.ndarray, first: int, rng: np.random.Generator) -> i
     return min(np.searchsorted(cumulative, point, side="right") - 1, len(cumulative) - 2)
 
 
+@subroutine
+def _binomial(trials: int, chance: float, rng: np.random.Generator) -> int:
+    """By halving at the median of the trials' uniform draws. numba 0.60's own can loop for ever."""
+    count = 0
+    while trials > 16:
+        lower = (trials + 1) // 2
+        median = rng.beta(lower, trials + 1 - lower)
+        if median < chance:
+            count, trials, chance = count + lower, trials - lower, (chance - median) / (1 - median)
+        else:
+            trials, chance = lower - 1, chance / median
+    for _ in range(trials):
+        count += rng.random() < chance
+    return count
+
+
 @kernel
 def _draw_presences(
     totals: np.ndarray, appeal: np.ndarray, cumulative: np.ndarray, rng: np.random.Generator
@@ -62,7 +78,7 @@ def _draw_counts(
             mass += weights[row]
         for row in range(common):
             is_last = row == len(appeal) - 1 or weights[row] >= mass
-            count = left if is_last or left == 0 else rng.binomial(left, weights[row] / mass)
+            count = left if is_last or left == 0 else _binomial(left, weights[row] / mass, rng)
             mass, left = mass - weights[row], left - count
             if count:
                 out[filled, 0], out[filled, 1], out[filled, 2] = column, row, count
