@@ -234,4 +234,4 @@ def test_features_are_kept_where_links_are_scarce():
     g = gb.generate_sd(600, dim=1, mean_degree=1.5, rng=1)
     truth = gb.Embedding.from_coordinates(g)
     embedding = gb.embed(g, truth.values["pos"], dim=1, rng=1)
-    assert "left out" not in str(embedding) and gb.evaluate.alignment(embedding, truth).median_angle < 0.5
+    assert "left out" not in str(embedding) and gb.evaluate.alignment(embedding, truth).median_angle < 0.3

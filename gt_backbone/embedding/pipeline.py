@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
 
 from gt_backbone.embedding.beta import Beta, fit_beta
 from gt_backbone.embedding.features import Resemblance
@@ -15,7 +14,7 @@ from gt_backbone.embedding.result import Embedding, hidden_degrees, model_of, ne
 from gt_backbone.embedding.schedule import Climb
 from gt_backbone.embedding.settings import FitSettings
 from gt_backbone.embedding.spread import Scatter, local_spread, shared_spread, spread_softening, typical_link_length
-from gt_backbone.embedding.start import completed, structural_start
+from gt_backbone.embedding.start import completed, count_adrift, structural_start
 from gt_backbone.geometry.coordinates import Coordinates
 from gt_backbone.geometry.field import Field
 from gt_backbone.geometry.sphere import angle_between
@@ -141,9 +140,8 @@ def _harmless_fit(
     if resemblance is not None and not settings.feature_pull and settings.max_steps is None:
         plain = fit_positions(network, field.beta, settings, None, seed, field.run, progress)
         with_them, without = (-field.log_likelihood(one.at.pos, one.at.reach) for one in (fit, plain))
-        # The links cannot place one component against another. Features can, which is worth a unit of loss a vertex.
-        adrift = network.n - np.bincount(connected_components(network.adjacency, directed=False)[1]).max()
-        if with_them > (1 + _HARM) * without + 1 + adrift:
+        # What features say about a vertex that is adrift is worth a unit of loss.
+        if with_them > (1 + _HARM) * without + 1 + count_adrift(network.adjacency):
             fit = plain._replace(origin=f"{plain.origin}; the features led to a worse map, and were left out")
     return fit._replace(at=_with_final_reach(layer, fit.at))
 

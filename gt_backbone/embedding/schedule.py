@@ -9,11 +9,14 @@ import numpy as np
 from gt_backbone.embedding.layer import Layer
 from gt_backbone.embedding.optimise import Search, Step
 from gt_backbone.embedding.settings import FitSettings
+from gt_backbone.embedding.start import count_adrift
 from gt_backbone.geometry.sphere import angle_between
 
 _ANNEALING_STEPS = 30
 _STEPS_PER_JUMP = 6
-_GUIDED_SHARE = 0.6  # features have a say in this much of the annealing even with no pull, or it would erase them
+# Features have a say in this much of the annealing even with no pull, or it would erase them. In a network that falls
+# apart they keep it for longer: to the end, once a fifth of the vertices are adrift.
+_GUIDED_SHARE, _MOST_ADRIFT = 0.6, 0.2
 _MOST_ROUNDS = 40
 
 # The softening with which annealing starts, in radians, and ends, in units of the typical link's angle; and its pace.
@@ -97,9 +100,11 @@ class Climb:
 
     def _anneal(self, search: Search, first: float, last: float, pace: float, guiding_pull: float) -> None:
         n_steps = round(_ANNEALING_STEPS * self._settings.effort)
+        adrift = count_adrift(self._field.links) / len(self._degree) if guiding_pull else 0
+        guided = np.interp(adrift, (0, _MOST_ADRIFT), (_GUIDED_SHARE, 1))
         self.history = [(-search.advance(Step(first, 0.3, guiding_pull), holds_still=True), 0.0)]
         for index, softening in enumerate(np.geomspace(first, last, n_steps)[: int(min(n_steps, self._most_steps))]):
-            pull = max(self._settings.feature_pull, guiding_pull * (index < _GUIDED_SHARE * n_steps))
+            pull = max(self._settings.feature_pull, guiding_pull * (index < guided * n_steps))
             self._advance(search, Step(softening, 0.3, pull, pace))
             if index >= 0.4 * n_steps and index % _STEPS_PER_JUMP == 0 and not pull:
                 search.jump(softening)

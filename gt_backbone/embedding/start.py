@@ -117,3 +117,8 @@ def completed(pos: np.ndarray, known: np.ndarray, links: sp.csr_array, rng: np.r
     if not placed.all():
         pos[~placed] = structural_start(links[~placed][:, ~placed], dim, rng)
     return pos
+
+
+def count_adrift(links: sp.csr_array) -> int:
+    """The vertices outside the largest component, whose place against it the links leave open."""
+    return int(links.shape[0] - np.bincount(connected_components(links, directed=False)[1]).max())
