@@ -45,7 +45,7 @@ def generate_counts(
     Examples
     --------
     >>> web = gb.generate_counts(visits=5000, rng=1)
-    >>> round(web.ep.weight.a.sum() / 1000)
+    >>> round(float(web.ep.weight.a.sum()) / 1000)
     5
     """
     n_a, rng = require_count("n_a", n_a), as_generator(rng)
