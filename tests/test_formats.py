@@ -84,7 +84,8 @@ def test_what_networkx_and_pandas_write(tmp_path, graph, suffix):
     assert unordered(links(gb.unipartite_graph(graph))) == expected
 
 
-def test_adjacency_lists_keep_lone_vertices_and_long_lines(tmp_path):
+def test_adjacency_lists_keep_lone_vertices_and_long_lines(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["script.py", "-q"])  # networkx writes it as a comment, which looks like a link
     graph = nx.path_graph(300)
     graph.add_edges_from((299, leaf) for leaf in range(300, 900))
     graph.add_node(900)

@@ -128,7 +128,8 @@ def _find_separator(lines: list[str]) -> str:
 
 def _require_true_comments(text: str, separator: str, width: int) -> None:
     """A line such as "#python,alice" may be a link of a hashtag."""
-    for comment in _COMMENT.finditer(text):
+    from_networkx = re.match(r"#.*\n# GMT ", text)  # its first line is the command that wrote it
+    for comment in _COMMENT.finditer(text, from_networkx.end() if from_networkx else 0):
         if re.match(r" *[#%][^\s#%]", comment[0]):
             fields = _split(comment[0], separator)
             if len(fields) == width > 1 and not all(map(names_vertices, fields[:2])):
