@@ -35,12 +35,12 @@ def better_spots(
     offset = rng.standard_normal((len(owners), layer.dim + 1)) * (0.5 * link_angle / np.sqrt(layer.dim))[:, None]
     spots = normalised(pos[neighbours] + offset)
     # Short moves reach a spot that is near.
-    is_far = angle_between(spots, pos[owners]) > layer.link_angles(reach)[owners] / 2
+    is_far = angle_between(spots, pos[owners]) > 0.8 * layer.link_angles(reach)[owners]
     owners, spots = owners[is_far], spots[is_far]
     if not len(owners):
         return owners, spots, reach[owners]
 
-    options: dict[str, Any] = {"density": 1, "seed": draw_seed(rng), "softening": softening}
+    options: dict[str, Any] = {"density": 0.5, "seed": draw_seed(rng), "softening": softening}
     here = field.index(pos, reach).sums(pos, reach, with_loss=True, **options)
     there = probe(links, Coordinates(pos, reach, field.beta, field.side), owners, spots, run=field.run, **options)
     loss, shift = at_best_reach(there, layer.target[owners], layer)

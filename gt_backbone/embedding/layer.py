@@ -11,6 +11,8 @@ from gt_backbone.geometry.model import growth
 from gt_backbone.graphs.network import Network
 from gt_backbone.runtime.workers import Mapper
 
+_PATIENCE = 3  # passes without a gain
+
 
 @dataclass(eq=False)
 class Layer:
@@ -29,9 +31,13 @@ class Layer:
         return fit_reach(self._degree, self.field.side, self.dim, self.field.beta)
 
     def link_angles(self, reach: np.ndarray) -> np.ndarray:
-        """For each vertex, the angle within which its typical link is likely."""
-        around = np.where(self._degree > 0, self.field.links @ reach / np.maximum(self._degree, 1), reach)
-        return np.exp(np.minimum(reach + around, 0))
+        """For each vertex, the angle within which its typical link is likely.
+
+        The mean is harmonic, since a link to a hub holds anywhere, and says nothing of how far the others stretch.
+        """
+        width = np.exp(reach)
+        around = np.divide(self._degree, self.field.links @ (1 / width), out=width.copy(), where=self._degree > 0)
+        return np.minimum(width * around, 1)
 
     def reach_step(self, sums: Sums) -> np.ndarray:
         """Toward expected degrees that equal the real ones, which is where the likelihood peaks."""
@@ -43,12 +49,14 @@ class Layer:
     def settled(
         self, pos: np.ndarray, reach: np.ndarray, *, tolerance: float, density: float, passes: int
     ) -> np.ndarray:
-        """The reaches at which all but one expected degree in a thousand are within ``tolerance``."""
+        """The reaches at which all but one expected degree in a thousand are within ``tolerance``, or as near as the
+        noise of the sums allows."""
         self.field.index(pos, reach)
-        gain, previous = np.full(len(reach), 0.7), np.zeros(len(reach))
+        gain, previous, errors = np.full(len(reach), 0.7), np.zeros(len(reach)), [np.inf] * _PATIENCE
         for _ in range(passes):
             sums = self.field.sums(pos, reach, density=density, seed=0)
-            if np.quantile(np.abs(sums.expected / self.target - 1), 0.999) < tolerance:
+            errors.append(np.quantile(np.abs(sums.expected / self.target - 1), 0.999))
+            if errors[-1] < tolerance or min(errors[-_PATIENCE:]) > 0.95 * min(errors[:-_PATIENCE]):
                 break
             # A vertex that overshoots slows down, and one that keeps its direction speeds up.
             step = self.reach_step(sums)

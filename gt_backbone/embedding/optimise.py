@@ -12,7 +12,6 @@ from gt_backbone.runtime.seeds import draw_seed
 
 _RATE = 2.0
 _MOMENTUM = 0.9
-_MOVES_PER_STEP = 6
 _LOGIT_PER_MOVE = 2.0  # the curvature holds no further than this, however high beta is
 _CUSPED_BELOW = 2.5  # at a lower beta the loss has cusps where vertices meet, and moves must be shorter
 
@@ -32,8 +31,9 @@ def _move(
     for i in free:
         stiffness[i] = max(0.7 * stiffness[i] + 0.3 * curvature[i], 0.5 * curvature[i], 1e-3)
         radial = speed2 = length2 = 0.0
+        give = rate / stiffness[i]
         for d in range(pos.shape[1]):
-            velocity[i, d] = _MOMENTUM * velocity[i, d] - rate / stiffness[i] * gradient[i, d]
+            velocity[i, d] = _MOMENTUM * velocity[i, d] - give * gradient[i, d]
             radial += velocity[i, d] * pos[i, d]
         for d in range(pos.shape[1]):
             velocity[i, d] -= radial * pos[i, d]
@@ -43,8 +43,9 @@ def _move(
             velocity[i, d] *= brake
             pos[i, d] += velocity[i, d]
             length2 += pos[i, d] ** 2
+        shrink = 1 / np.sqrt(length2)
         for d in range(pos.shape[1]):
-            pos[i, d] /= np.sqrt(length2)
+            pos[i, d] *= shrink
 
 
 class Step(NamedTuple):
@@ -52,6 +53,7 @@ class Step(NamedTuple):
     density: float
     pull: float  # of the second layer; at 1 the two weigh the same in all
     pace: float = 1
+    moves: int = 6
 
 
 class Search:
@@ -70,6 +72,7 @@ class Search:
     ) -> None:
         self.pos, self.reaches = pos.copy(), list(reaches)
         self._layers, self._free, self._rng = layers, np.flatnonzero(free), rng
+        self._movers = self._free.astype(np.uint32)
         self._velocity, self._stiffness = np.zeros_like(pos), np.zeros(len(pos))
 
     def _weights(self, pull: float) -> list[float]:
@@ -86,8 +89,8 @@ class Search:
             np.maximum(step.softening, links.link_angles(self.reaches[0])) * step.pace * min(1, _LOGIT_PER_MOVE / beta)
         )
         rate = _RATE * step.pace * min(1, beta / _CUSPED_BELOW)
-        for move in range(_MOVES_PER_STEP):
-            sums = [self._sums(index, step, move == _MOVES_PER_STEP - 1) for index in range(len(weights))]
+        for move in range(step.moves):
+            sums = [self._sums(index, step, move == step.moves - 1) for index in range(len(weights))]
             gradient, curvature = sums[0].gradient, sums[0].curvature
             if len(sums) > 1:
                 gradient, curvature = (
@@ -95,7 +98,7 @@ class Search:
                     curvature + weights[1] * sums[1].curvature,
                 )
             if not holds_still:
-                _move(self.pos, self._velocity, self._stiffness, self._free, gradient, curvature, limit, rate)
+                _move(self.pos, self._velocity, self._stiffness, self._movers, gradient, curvature, limit, rate)
         return float(sums[0].loss.sum() / 2)
 
     def _sums(self, index: int, step: Step, with_loss: bool) -> Sums:
@@ -117,7 +120,7 @@ class Search:
 
     def loss(self, softening: float, pull: float) -> float:
         """Of all layers, always from the same sample of pairs, so that two values can be compared."""
-        options: dict[str, Any] = {"density": 2, "seed": 0, "softening": softening, "with_loss": True}
+        options: dict[str, Any] = {"density": 1, "seed": 0, "softening": softening, "with_loss": True}
         return sum(
             weight * float(layer.field.index(self.pos, reach).sums(self.pos, reach, **options).loss.sum() / 2)
             for weight, layer, reach in zip(self._weights(pull), self._layers, self.reaches, strict=False)

@@ -17,6 +17,7 @@ from gt_backbone.embedding.spread import Scatter, local_spread, shared_spread, s
 from gt_backbone.embedding.start import completed, count_adrift, structural_start
 from gt_backbone.geometry.coordinates import Coordinates
 from gt_backbone.geometry.field import Field
+from gt_backbone.geometry.forest import build_forest
 from gt_backbone.geometry.sphere import angle_between
 from gt_backbone.graphs.align import align_features
 from gt_backbone.graphs.network import Network
@@ -60,16 +61,20 @@ def fit_positions(
     elif resemblance is not None:
         start, origin = resemblance.start(links, dim, start_rng, with_umap=settings.effort >= 1), "the features"
     else:
-        start, origin = structural_start(links, dim, start_rng), "the links"
+        start, origin = structural_start(links, dim, start_rng, run), "the links"
 
-    layers, guiding_pull = [Layer(Field(links, network.side, beta, run), dim)], 0.0
+    is_fixed = fixed_vertices(network, settings.fixed, known)
+    # Numbered by where they start, linked vertices are mostly near each other in memory too.
+    order = build_forest(start, np.zeros(network.n), network.side, leaf_size=64).order
+    side = None if network.side is None else network.side[order]
+    layers, guiding_pull = [Layer(Field(links[order][:, order], side, beta, run), dim)], 0.0
     if resemblance is not None and settings.max_steps != 0:
         guiding_pull = min(max(resemblance.agreement(network.edges) / _FULL_AGREEMENT, 0), 1)
         if (guiding_pull or settings.feature_pull) and (similar := resemblance.links(feature_rng)).nnz:
-            layers.append(Layer(Field(similar, None, _FEATURE_BETA * dim, run), dim))
+            layers.append(Layer(Field(similar[order][:, order], None, _FEATURE_BETA * dim, run), dim))
     with progress_bar(min(_USUAL_STEPS, settings.max_steps or _USUAL_STEPS), "embedding", "step", progress) as bar:
-        climb = Climb(layers, start, ~fixed_vertices(network, settings.fixed, known), settings, search_rng, bar)
-        pos, reach = climb.run(guiding_pull * (len(layers) > 1))
+        climb = Climb(layers, start[order], ~is_fixed[order], settings, search_rng, bar)
+        pos, reach = (values[np.argsort(order)] for values in climb.run(guiding_pull * (len(layers) > 1)))
     return Fit(Coordinates(pos, reach, beta, network.side), climb.history, origin)
 
 

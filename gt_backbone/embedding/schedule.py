@@ -12,7 +12,12 @@ from gt_backbone.embedding.settings import FitSettings
 from gt_backbone.embedding.start import count_adrift
 from gt_backbone.geometry.sphere import angle_between
 
-_ANNEALING_STEPS = 30
+# A large network's loss is an average over many places, and gains less from a long search. These go from the first
+# value to the second as the links grow from _SMALL to _LARGE.
+_SMALL, _LARGE = 20_000, 150_000
+_ANNEALING_STEPS, _POLISHING_MOVES, _ROUNDS_PER_JUMP = (30, 20), (6, 4), (1, 2)
+_LATE_PACE_FACTOR, _LAST_SOFTENING_FACTOR = (1, 0.6), (1, 0.6)
+_ANNEALING_DENSITY, _POLISHING_DENSITY = 0.3, (1, 0.5)
 _STEPS_PER_JUMP = 6
 # Features have a say in this much of the annealing even with no pull, or it would erase them. In a network that falls
 # apart they keep it for longer: to the end, once a fifth of the vertices are adrift.
@@ -66,14 +71,18 @@ class Climb:
         angle, tried = self._link_angle(reaches[0]), []
         for first, last, pace in self._courses(angle):
             search = Search(self._at_low_beta(), self._start, reaches, self._free, self._rng)
-            self._anneal(search, first, min(first, last * angle), pace, guiding_pull)
-            tried.append((self._polish(search, min(first, last * angle), _FINAL_SOFTENING * angle), self.history))
+            last = min(first, last * angle * self._by_size(_LAST_SOFTENING_FACTOR))
+            self._anneal(search, first, last, pace, guiding_pull)
+            tried.append((self._polish(search, last, _FINAL_SOFTENING * angle), self.history))
         (loss, pos, reach), self.history = min(tried, key=lambda one: one[0][0])
         if is_given and given_loss < loss:  # it was good already, and annealing has only shaken it
             _, pos, reach = self._polish(
                 given, 0, _FINAL_SOFTENING * angle, (given_loss, self._start, given.reaches[0])
             )
         return pos, reach
+
+    def _by_size(self, values: tuple[float, float]) -> float:
+        return float(np.interp(np.log(self._field.links.nnz / 2), np.log((_SMALL, _LARGE)), values))
 
     def _at_low_beta(self) -> list[Layer]:
         """At a high beta the likelihood is all plateaus and cliffs, so a search starts lower."""
@@ -95,17 +104,17 @@ class Climb:
 
     def _advance(self, search: Search, step: Step) -> None:
         loss = search.advance(step)
-        self.history.append((-loss, float(angle_between(search.pos[self._watched], self._start[self._watched]).mean())))
+        self.history.append((-loss, float(angle_between(search.pos, self._start).mean(where=self._watched))))
         self._bar.update()
 
     def _anneal(self, search: Search, first: float, last: float, pace: float, guiding_pull: float) -> None:
-        n_steps = round(_ANNEALING_STEPS * self._settings.effort)
+        n_steps = round(self._by_size(_ANNEALING_STEPS) * self._settings.effort)
         adrift = count_adrift(self._field.links) / len(self._degree) if guiding_pull else 0
         guided = np.interp(adrift, (0, _MOST_ADRIFT), (_GUIDED_SHARE, 1))
-        self.history = [(-search.advance(Step(first, 0.3, guiding_pull), holds_still=True), 0.0)]
+        self.history = [(-search.advance(Step(first, _ANNEALING_DENSITY, guiding_pull), holds_still=True), 0.0)]
         for index, softening in enumerate(np.geomspace(first, last, n_steps)[: int(min(n_steps, self._most_steps))]):
             pull = max(self._settings.feature_pull, guiding_pull * (index < guided * n_steps))
-            self._advance(search, Step(softening, 0.3, pull, pace))
+            self._advance(search, Step(softening, _ANNEALING_DENSITY, pull, pace))
             if index >= 0.4 * n_steps and index % _STEPS_PER_JUMP == 0 and not pull:
                 search.jump(softening)
 
@@ -114,15 +123,18 @@ class Climb:
     ) -> tuple[float, np.ndarray, np.ndarray]:
         """Bring beta and the softening to their ends, and go on with ever shorter moves while that gains."""
         pull, effort, pace = self._settings.feature_pull, self._settings.effort, 1.0
+        density, moves = self._by_size(_POLISHING_DENSITY), round(self._by_size(_POLISHING_MOVES))
         for index in range(_MOST_ROUNDS):
             if len(self.history) > self._most_steps:
                 break
-            if index and not pull:  # a jump sees the links alone
+            if (
+                index and index % round(self._by_size(_ROUNDS_PER_JUMP)) == 0 and not pull
+            ):  # a jump sees the links alone
                 search.jump(softening)
             softening = max(final, softening / _SOFTENING_FACTOR)
             self._field.beta = min(self._beta, self._field.beta * _BETA_FACTOR)
             for _ in range(int(min(max(1, round(2 * effort)), self._most_steps + 1 - len(self.history)))):
-                self._advance(search, Step(softening, 1, pull, pace))
+                self._advance(search, Step(softening, density, pull, pace, moves))
             if self._field.beta < self._beta or softening > 2 * final:
                 # Sharper angles make large cliques stiffer than their curvature says, and long moves shake them apart.
                 is_shaking = self.history[-1][0] < (1 + _LEAST_GAIN) * self.history[-2][0]
@@ -136,6 +148,8 @@ class Climb:
                 if pace <= _LEAST_PACE or effort < 1:
                     break
                 pace = max(_LEAST_PACE, pace / 2)
+            else:
+                pace = max(_LEAST_PACE, pace * self._by_size(_LATE_PACE_FACTOR))
         self._field.beta = self._beta
         if best is not None:
             return best

@@ -1,23 +1,28 @@
 """Starting positions from the links."""
 
+from itertools import pairwise
+
 import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 from gt_backbone.geometry.sphere import normalised, random_positions
 from gt_backbone.runtime.kernels import kernel
+from gt_backbone.runtime.lanes import LANES, filled, load, store
+from gt_backbone.runtime.workers import Mapper
 
 _SMALLEST_TO_UNFOLD = 20
 _SPARE_MODES = 2
 _FILTER_ROUNDS = 12
 _CONVERGED_COSINE = 0.9995
 _SMOOTHING_STEPS = 30
+_LINKS_PER_TASK = 100_000
 
 
-def _lazy_walk(links: sp.csr_array) -> tuple[sp.csr_array, np.ndarray]:
-    """The matrix that averages a vertex with the mean of its neighbours, and the degrees."""
+def _lazy_walk(links: sp.csr_array) -> sp.csr_array:
+    """The matrix that averages a vertex with the mean of its neighbours."""
     degree = np.diff(links.indptr).astype(float)
-    return sp.csr_array(sp.diags_array(0.5 / degree) @ links + 0.5 * sp.eye_array(len(degree))), degree
+    return sp.csr_array(sp.diags_array(0.5 / degree) @ links + 0.5 * sp.eye_array(len(degree)))
 
 
 def _inner(first: np.ndarray, second: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -32,22 +37,51 @@ def _whitened(vectors: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return vectors @ (axes / np.sqrt(np.maximum(variance, 1e-14 * variance[-1] + 1e-300)) @ axes.T)
 
 
-def _slow_modes(walk: sp.csr_array, degree: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+@kernel(_nrt=False)
+def _recur(
+    first: int, last: int, indptr: np.ndarray, indices: np.ndarray, now: np.ndarray, before: np.ndarray, gain: float
+) -> None:
+    """A step of Chebyshev's recurrence in ``gain * walk - 2``, written over ``before``."""
+    for vertex in range(first, last):
+        for tile in range(now.shape[1]):
+            own, change = load(now, (vertex, tile)), filled(0)
+            for slot in range(indptr[vertex], indptr[vertex + 1]):
+                change += load(now, (indices[slot], tile)) - own
+            walked = own + change * (0.5 / (indptr[vertex + 1] - indptr[vertex]))
+            store(before, (vertex, tile), gain * walked - 2 * own - load(before, (vertex, tile)))
+
+
+def _filtered(links: sp.csr_array, modes: np.ndarray, cutoff: float, order: int, run: Mapper) -> np.ndarray:
+    """``modes`` times a polynomial in the walk, which stays within 1 below the cutoff and soars above it."""
+    n, count = modes.shape
+    now, before = np.zeros((2, n, -(-count // LANES), LANES), np.float32)
+    now.reshape(n, -1)[:, :count] = modes
+    borders = np.linspace(0, n, 2 + min(63, links.nnz // _LINKS_PER_TASK)).astype(int)
+    rows = links.indptr.astype(np.uint32), links.indices.astype(np.uint32)
+
+    def work(span: tuple[int, int]) -> None:
+        _recur(*span, *rows, now, before, 4 / cutoff)
+
+    for step in range(order):
+        list((run if len(borders) > 2 else map)(work, pairwise(borders)))
+        now, before = before if step else before / 2, now
+    return now.reshape(n, -1)[:, :count].astype(float)
+
+
+def _slow_modes(
+    links: sp.csr_array, walk: sp.csr_array, count: int, rng: np.random.Generator, run: Mapper
+) -> np.ndarray:
     """The slowest modes of the walk on a connected network, by Chebyshev-filtered subspace iteration.
 
     Unlike an eigensolver's, its work is bounded when the spectrum has no gap.
     """
+    degree = np.diff(links.indptr).astype(float)
     modes, cutoff = _whitened(rng.standard_normal((len(degree), count + _SPARE_MODES)), degree), 0.9
     longest = min(150, 10 + len(degree) ** (1 / (count - 1)) / 8)  # the sphere's width in links grows like this
     for _ in range(_FILTER_ROUNDS):
-        # A polynomial that stays within 1 below the cutoff, and grows by at most e^10 up to the eigenvalue 1.
+        # The polynomial grows by at most e^10 up to the eigenvalue 1.
         order = int(min(longest, 10 / np.arccosh(2 / cutoff - 1)))
-        shifted = 4 / cutoff * walk - 2 * sp.eye_array(len(degree))
-        before = modes[:, :count]
-        previous, modes = modes, shifted @ modes / 2
-        for _ in range(order - 1):
-            previous, modes = modes, shifted @ modes - previous
-        modes = _whitened(modes, degree)
+        before, modes = modes[:, :count], _whitened(_filtered(links, modes, cutoff, order, run), degree)
         values, axes = np.linalg.eigh(_inner(modes, walk @ modes, degree))
         modes, cutoff = modes @ axes[:, ::-1], np.clip(values[0], 0.3, 1 - 1e-7)
         if np.linalg.svd(_inner(before, modes[:, :count], degree))[1].min() > _CONVERGED_COSINE:
@@ -55,10 +89,10 @@ def _slow_modes(walk: sp.csr_array, degree: np.ndarray, count: int, rng: np.rand
     return modes[:, :count]
 
 
-def _unfolded(links: sp.csr_array, dim: int, rng: np.random.Generator) -> np.ndarray:
+def _unfolded(links: sp.csr_array, dim: int, rng: np.random.Generator, run: Mapper) -> np.ndarray:
     """A connected network spread over the whole sphere."""
-    walk, degree = _lazy_walk(links)
-    pos = normalised(_slow_modes(walk, degree, dim + 1, rng) + 1e-12)
+    walk = _lazy_walk(links)
+    pos = normalised(_slow_modes(links, walk, dim + 1, rng, run) + 1e-12)
     # On real networks the modes sit on a few small communities. Smoothing on the sphere spreads them out.
     for _ in range(_SMOOTHING_STEPS):
         pos = normalised(_whitened(walk @ pos, np.ones(len(pos))) + 1e-12)
@@ -68,7 +102,7 @@ def _unfolded(links: sp.csr_array, dim: int, rng: np.random.Generator) -> np.nda
     return pos
 
 
-def structural_start(links: sp.csr_array, dim: int, rng: np.random.Generator) -> np.ndarray:
+def structural_start(links: sp.csr_array, dim: int, rng: np.random.Generator, run: Mapper = map) -> np.ndarray:
     """A component with most of the vertices wraps the sphere. Each other one lies flat around a point."""
     n = links.shape[0]
     _, component = connected_components(links, directed=False)
@@ -79,7 +113,7 @@ def structural_start(links: sp.csr_array, dim: int, rng: np.random.Generator) ->
     # Components of a thousandth of the network find their own shape while the angles are soft.
     for index in np.flatnonzero(size >= max(_SMALLEST_TO_UNFOLD, n / 1000)):
         span = slice(stops[index] - size[index], stops[index])
-        shape = _unfolded(by_component[span, span], dim, rng)
+        shape = _unfolded(by_component[span, span], dim, rng, run)
         if 2 * size[index] > (size[component] > 1).sum():
             centres[index] = 0
         else:

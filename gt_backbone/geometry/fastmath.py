@@ -1,4 +1,4 @@
-"""Single-precision functions without branches or library calls, so that loops over them vectorise."""
+"""Functions of `Lanes`, as polynomials that are good to about single precision."""
 
 from collections.abc import Callable
 
@@ -6,54 +6,52 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from gt_backbone.runtime.kernels import subroutine
+from gt_backbone.runtime.lanes import Lanes, exponent, magnitude, mantissa, power_of_two, rounded
 
 F = np.float32
+LOG2_E = 1 / np.log(2)
 
 
-def _fit(function: Callable[[np.ndarray], np.ndarray], degree: int, low: float, high: float) -> tuple[np.float32, ...]:
+def _fit(function: Callable[[np.ndarray], np.ndarray], degree: int, low: float, high: float) -> tuple[float, ...]:
     """Coefficients from the highest power down."""
     series = Chebyshev.interpolate(function, degree, domain=[low, high])
-    return tuple(series.convert(kind=Polynomial).coef[::-1].astype(F))
+    return tuple(series.convert(kind=Polynomial).coef[::-1].tolist())
 
 
-_LOG2 = _fit(lambda x: np.log2(1 + x) / x, 5, 2**-0.5 - 1, 2**0.5 - 1)
+_LOG2 = _fit(lambda x: np.log2(1.5 + x), 6, -0.5, 0.5)
 _EXP2 = _fit(np.exp2, 4, -0.5, 0.5)
 _LOG1P = _fit(lambda x: np.log1p(x) / x, 6, 0, 1)
 _ARC = _fit(lambda x: np.arccos(x) / np.sqrt(1 - x * x), 6, 0, 1)
-_SQRT_HALF_BITS = int(F(2**-0.5).view(np.int32))
 
 
-@subroutine(inline="always")
-def _horner(coefficients: tuple[np.float32, ...], x: np.float32) -> np.float32:
-    total = coefficients[0]
-    for coefficient in coefficients[1:]:
-        total = total * x + coefficient
-    return total
+@subroutine
+def _sextic(c: tuple[float, ...], x: Lanes) -> Lanes:
+    square = x * x  # pairs of terms shorten the chain of results that wait for each other
+    return ((c[0] * square + (c[1] * x + c[2])) * square + (c[3] * x + c[4])) * square + (c[5] * x + c[6])
 
 
-@subroutine(fastmath=True)
-def log2(x: np.float32) -> np.float32:
-    bits = F(x).view(np.int32)
-    exponent = np.int32(np.int32(bits - _SQRT_HALF_BITS) >> 23)
-    rest = np.int32(bits - (exponent << 23)).view(F) - F(1)
-    return F(exponent) + rest * _horner(_LOG2, rest)
+@subroutine
+def log2(x: Lanes) -> Lanes:
+    return exponent(x) + _sextic(_LOG2, mantissa(x) - 1.5)
 
 
-@subroutine(fastmath=True)
-def exp2(x: np.float32) -> np.float32:
+@subroutine
+def exp2(x: Lanes) -> Lanes:
     """The argument is held within 40 of zero, so that products of results stay normal numbers."""
-    x = min(max(x, F(-40)), F(40))
-    whole = np.rint(x)
-    return np.int32((np.int32(whole) + 127) << 23).view(F) * _horner(_EXP2, x - whole)
+    x = min(max(x, -40.0), 40.0)
+    whole = rounded(x)
+    rest, c = x - whole, _EXP2
+    square = rest * rest
+    return power_of_two(whole) * ((c[0] * square + (c[1] * rest + c[2])) * square + (c[3] * rest + c[4]))
 
 
-@subroutine(fastmath=True)
-def softplus2(x: np.float32) -> np.float32:
-    """ln(1 + 2^x)."""
-    small = exp2(-abs(x))
-    return max(x, F(0)) * F(np.log(2)) + small * _horner(_LOG1P, small)
+@subroutine
+def softplus_of_minus(logit: Lanes) -> Lanes:
+    """ln(1 + 2^-logit)."""
+    small = exp2(0.0 - magnitude(logit))
+    return small * _sextic(_LOG1P, small) - min(logit, 0.0) * (1 / LOG2_E)
 
 
-@subroutine(fastmath=True)
-def arc_over_chord(cos_half_angle: np.float32) -> np.float32:
-    return _horner(_ARC, cos_half_angle)
+@subroutine
+def arc_over_chord(cos_half_angle: Lanes) -> Lanes:
+    return _sextic(_ARC, cos_half_angle)

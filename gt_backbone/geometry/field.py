@@ -1,9 +1,6 @@
 """Sums over all pairs in time linear in the links: expected degrees, the likelihood and its gradient.
 
-Nearby vertices share one list of partners. A partner is on it for certain if its link probability may exceed
-1 / ``density``. Otherwise it is drawn with a chance of ``density`` times the bound on that probability, and
-weighted by the inverse. So every sum is unbiased in any dimension, with at most about 1 / ``density`` of the
-variance that the model's own randomness gives it.
+Nearby vertices share one list of partners, which `partners` draws.
 """
 
 from dataclasses import dataclass
@@ -12,23 +9,38 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from gt_backbone.geometry.fastmath import F, arc_over_chord, exp2, log2, softplus2
-from gt_backbone.geometry.forest import Forest, build_forest, cells_up_to, refit, squared_gap
+from gt_backbone.geometry.fastmath import LOG2_E, arc_over_chord, exp2, log2, softplus_of_minus
+from gt_backbone.geometry.forest import Forest, build_forest, cells_up_to, refit
+from gt_backbone.geometry.partners import (
+    ANGLE2,
+    BIAS,
+    LOGIT,
+    ODDS,
+    OFFSET,
+    SPARE,
+    WEIGHT,
+    Law,
+    Workspace,
+    clear,
+    list_partners,
+    put,
+)
 from gt_backbone.runtime.kernels import kernel, subroutine
-from gt_backbone.runtime.streams import stream, uniform
+from gt_backbone.runtime.lanes import LANES, filled, load, sqrt, store, total
+from gt_backbone.runtime.streams import GOLDEN, stream, uniform
 from gt_backbone.runtime.workers import Mapper
 
 EXACT = 1e30  # a density at which no pair is left to chance
 _EXACT_UP_TO = 5000
-_GROUP_SIZE = 32
-_LEAF_SIZE = 8
-_LANES = 8
+_GROUP_PER_DIM, _GROUP_SIZES = 24, (40, 128)  # a list costs more to draw in more dimensions, so more vertices share it
+_LEAF_SIZE = 16
+_BUDGET = 128  # cells that are opened on a level of the trees, up to density 0.5 and for small degrees
 _VERTICES_PER_TASK = 8192
 _TOO_FEW_TO_SHARE = 500
 _MAX_TASKS = 64
-LOG2_E = 1 / np.log(2)
 # Keeps coincident points finite.
 _LEAST_SOFTENING = 1e-9
+_ALL_BUT = 1 - np.eye(LANES, dtype=np.float32)
 
 
 class Sums(NamedTuple):
@@ -41,185 +53,117 @@ class Sums(NamedTuple):
     loss: np.ndarray
 
 
-class Partners(NamedTuple):
-    """Offsets from the group's origin, which single precision resolves on any sphere, and work space."""
+@subroutine(_nrt=False)
+def pair_terms(tiles: np.ndarray, count: int, here: np.ndarray, beta: float, softening2: float) -> None:
+    """Fill the work rows of the first tiles, as seen from the entry ``here``.
 
-    offset: np.ndarray
-    bias: np.ndarray
-    weight: np.ndarray
-    angle2: np.ndarray
-    stretch: np.ndarray  # turns an offset into half the gradient of angle2
-    logit: np.ndarray  # of 1 - p, in base 2
-    odds: np.ndarray
-
-    @classmethod
-    def with_room(cls, size: int, width: int) -> "Partners":
-        space = np.empty((width + 6, size), F)
-        return cls(space[6:], *space[:6])
-
-
-@subroutine(fastmath=True, _nrt=False)
-def _list_partners(
-    forest: Forest,
-    group: int,
-    cells: tuple[int, int],
-    beta: float,
-    soft2: float,
-    density: float,
-    phase: float,
-    out: Partners,
-) -> tuple[int, int]:
-    """Fill ``out`` by systematic sampling. Return its length, and where in it the group's own points start."""
-    _, pos, reach, start, stop, after, low, high, top = forest
-    offset, bias, weight = out.offset, out.bias, out.weight
-    origin = start[group]
-    scale = beta * LOG2_E
-    level = np.log2(density) + scale * top[group]
-    count, own = 0, -1
-    cell, last = cells
-    while cell < last:
-        gap2 = F(squared_gap(low, high, group, cell) + soft2)
-        log_chance = F(level + scale * top[cell]) - F(beta / 2) * log2(gap2)
-        size = stop[cell] - start[cell]
-        is_own = cell <= group < after[cell]
-        chance = 1.0 if log_chance >= 0 or is_own else float(exp2(log_chance))
-        if cell != group and after[cell] != cell + 1 and (is_own or size * chance > 3):
-            cell += 1
-            continue
-        if cell == group:
-            own = count
-        stride = 1 / chance
-        while phase < size * chance:
-            point = start[cell] + min(int(phase * stride), size - 1)
-            for d in range(pos.shape[1]):
-                offset[d, count] = pos[point, d] - pos[origin, d]
-            bias[count] = scale * reach[point]
-            weight[count] = stride
-            count += 1
-            phase += 1
-        phase -= size * chance
-        cell = after[cell]
-    return _pad(out, count), own
+    Each step waits for the one before, so short loops overlap in the processor far better than one long one.
+    """
+    x, y = filled(here[OFFSET]), filled(here[OFFSET + 1])
+    for tile in range(count):
+        dx, dy = load(tiles, (tile, OFFSET)) - x, load(tiles, (tile, OFFSET + 1)) - y
+        store(tiles, (tile, ANGLE2), dx * dx + dy * dy)
+    for row in range(OFFSET + 2, tiles.shape[1]):
+        x = filled(here[np.uint64(row)])
+        for tile in range(count):
+            dx = load(tiles, (tile, row)) - x
+            store(tiles, (tile, ANGLE2), load(tiles, (tile, ANGLE2)) + dx * dx)
+    for tile in range(count):
+        store(tiles, (tile, SPARE), sqrt(max(1 - 0.25 * load(tiles, (tile, ANGLE2)), 4e-6)))  # the antipode is a cusp
+    for tile in range(count):
+        ratio = arc_over_chord(load(tiles, (tile, SPARE)))
+        store(tiles, (tile, ANGLE2), load(tiles, (tile, ANGLE2)) * ratio * ratio + softening2)
+        store(tiles, (tile, SPARE), ratio / load(tiles, (tile, SPARE)))
+    half_beta, own_bias = filled(beta / 2), filled(here[BIAS])
+    for tile in range(count):
+        store(
+            tiles, (tile, LOGIT), half_beta * log2(load(tiles, (tile, ANGLE2))) - (load(tiles, (tile, BIAS)) + own_bias)
+        )
+    for tile in range(count):
+        store(tiles, (tile, ODDS), exp2(load(tiles, (tile, LOGIT))))
 
 
-@subroutine(fastmath=True, _nrt=False)
-def pair_terms(partners: Partners, count: int, here: np.ndarray, own_bias: F, beta: F, soft2: F) -> None:
-    """Fill the work space. Short loops overlap in the processor far better than one long one."""
-    offset, bias, _, angle2, stretch, logit, odds = partners
-    x, y = here[0], here[1]
-    for k in range(count):
-        angle2[k] = (offset[0, k] - x) * (offset[0, k] - x) + (offset[1, k] - y) * (offset[1, k] - y)
-    for d in range(2, len(here)):
-        x = here[d]
-        for k in range(count):
-            angle2[k] += (offset[d, k] - x) * (offset[d, k] - x)
-    for k in range(count):
-        stretch[k] = np.sqrt(max(F(1) - F(0.25) * angle2[k], F(1e-12)))
-    for k in range(count):
-        ratio = arc_over_chord(stretch[k])
-        angle2[k] = angle2[k] * ratio * ratio + soft2
-        stretch[k] = ratio / max(stretch[k], F(2e-3))  # the antipode is a cusp
-    for k in range(count):
-        logit[k] = beta * F(0.5) * log2(angle2[k]) - bias[k] - own_bias
-    for k in range(count):
-        odds[k] = exp2(logit[k])
-
-
-@subroutine(fastmath=True, _nrt=False)
+@subroutine(_nrt=False)
 def _add_up(
-    partners: Partners, count: int, total: int, here: np.ndarray, beta: F, with_loss: bool, vertex: int, sums: Sums
+    tiles: np.ndarray, n_pairs: int, n_tiles: int, own: int, law: Law, with_loss: bool, vertex: int, sums: Sums
 ) -> None:
-    """The first ``count`` entries are pairs. The rest, up to ``total``, are links, which add their logit."""
-    offset, _, weight, angle2, stretch, logit, odds = partners
-    expected = variance = curvature = loss = F(0)
-    for k in range(count):
-        inverse = F(1) / ((F(1) + odds[k]) * angle2[k])
-        p, force = inverse * angle2[k], weight[k] * inverse
-        expected += weight[k] * p
-        variance += weight[k] * p * (p * odds[k])
-        curvature += force * (p * odds[k])
-        stretch[k] *= force
-    curvature *= beta / F(len(here) - 1)
-    for k in range(np.uint64(count), np.uint64(total)):
-        force = weight[k] / angle2[k]
-        curvature += force * odds[k] / (F(1) + odds[k])
-        stretch[k] *= -force
-        loss += weight[k] * logit[k]
+    """The first ``n_pairs`` tiles are pairs. The rest are links, which add their logit."""
+    home, lane, dim = own // np.uint64(LANES), own % np.uint64(LANES), sums.gradient.shape[1] - 1
+    here, weights = tiles[home, :, lane], load(tiles, (home, WEIGHT))
+    store(tiles, (home, WEIGHT), weights * load(_ALL_BUT, (lane,)))
+    pair_terms(tiles, n_tiles, here, law.beta, law.softening2)
+    expected = variance = curvature = loss = filled(0)
+    for tile in range(n_pairs):
+        weight, odds, angle2 = load(tiles, (tile, WEIGHT)), load(tiles, (tile, ODDS)), load(tiles, (tile, ANGLE2))
+        inverse = 1 / (odds * angle2 + angle2)
+        p, force = inverse * angle2, weight * inverse
+        expected += weight * p
+        variance += weight * p * (p * odds)
+        curvature += force * (p * odds)
+        store(tiles, (tile, SPARE), load(tiles, (tile, SPARE)) * force)
+    curvature = curvature * (law.beta / dim)
+    for tile in range(n_pairs, n_tiles):
+        force, odds = load(tiles, (tile, WEIGHT)) / load(tiles, (tile, ANGLE2)), load(tiles, (tile, ODDS))
+        curvature += force * (odds / (1 + odds))
+        store(tiles, (tile, SPARE), 0 - load(tiles, (tile, SPARE)) * force)
     if with_loss:
-        loss *= F(1 / LOG2_E)
-        for k in range(count):
-            loss += weight[k] * softplus2(-logit[k])
-        sums.loss[vertex] = loss
-    for d in range(len(here)):
-        x, push = here[d], F(0)
-        for k in range(total):
-            push += stretch[k] * (offset[d, k] - x)
-        sums.gradient[vertex, d] = beta * push
-    sums.expected[vertex] = expected
-    sums.slope[vertex] = beta * variance
-    sums.curvature[vertex] = beta * curvature
+        for tile in range(n_pairs):
+            loss += load(tiles, (tile, WEIGHT)) * softplus_of_minus(load(tiles, (tile, LOGIT)))
+        for tile in range(n_pairs, n_tiles):
+            loss += load(tiles, (tile, WEIGHT)) * load(tiles, (tile, LOGIT)) * (1 / LOG2_E)
+    store(tiles, (home, WEIGHT), weights)
+    for d in range(dim + 1):
+        x, push = filled(here[np.uint64(OFFSET + d)]), filled(0)
+        for tile in range(n_tiles):
+            push += load(tiles, (tile, SPARE)) * (load(tiles, (tile, OFFSET + d)) - x)
+        sums.gradient[vertex, d] = law.beta * total(push)
+    sums.expected[vertex] = total(expected)
+    sums.slope[vertex] = law.beta * total(variance)
+    sums.curvature[vertex] = law.beta * total(curvature)
+    if with_loss:
+        sums.loss[vertex] = total(loss)
 
 
-@subroutine(inline="always")
-def _pad(partners: Partners, count: int) -> int:
-    """Weightless entries, so that vector loops have no remainder."""
-    while count % _LANES:
-        for d in range(len(partners.offset)):
-            partners.offset[d, count] = 1
-        partners.bias[count] = partners.weight[count] = 0
-        count += 1
-    return count
-
-
-@kernel(fastmath=True, _nrt=False)
+@kernel(_nrt=False)
 def _sum_groups(
     forest: Forest,
     groups: np.ndarray,
-    first_b_cell: int,
+    roots: np.ndarray,
+    first_b_root: int,
     indptr: np.ndarray,
-    neighbour_points: np.ndarray,
-    beta: float,
-    softening: float,
-    density: float,
+    neighbours: np.ndarray,
+    pos: np.ndarray,
+    reach: np.ndarray,
+    law: Law,
     with_loss: bool,
     seed: int,
     sums: Sums,
-    partners: Partners,
-    here: np.ndarray,
+    work: Workspace,
 ) -> None:
-    order, pos, reach, start, stop = forest.order, forest.pos, forest.reach, forest.start, forest.stop
-    width, scale, soft2 = pos.shape[1], beta * LOG2_E, softening**2
+    tiles, scale, one = work.tiles, law.beta * LOG2_E, np.uint32(1)
     for group in groups:
-        cells = (0, first_b_cell) if group >= first_b_cell > 0 else (first_b_cell, len(start))
-        phase = uniform(stream(seed, group))
-        count, own = _list_partners(forest, group, cells, beta, soft2, density, phase, partners)
-        origin = start[group]
-        for point in range(origin, stop[group]):
-            total = np.uint64(count)
-            for slot in range(indptr[point], indptr[point + 1]):
-                other = neighbour_points[slot]
-                for d in range(width):
-                    partners.offset[d, total] = pos[other, d] - pos[origin, d]
-                partners.bias[total] = scale * reach[other]
-                partners.weight[total] = 1
-                total += np.uint64(1)
-            padded = _pad(partners, np.int64(total))
-            for d in range(width):
-                here[d] = pos[point, d] - pos[origin, d]
-
-            vertex = order[point]
-            pair_terms(partners, padded, here, F(scale * reach[point]), F(beta), F(soft2))
-            if own >= 0:
-                partners.weight[own + point - origin] = 0
-            _add_up(partners, count, padded, here, F(beta), with_loss, vertex, sums)
-            if own >= 0:
-                partners.weight[own + point - origin] = 1
+        members, most_links = forest.order[forest.start[group] : forest.stop[group]], 0
+        for vertex in members:
+            most_links = max(most_links, np.int64(indptr[vertex + one] - indptr[vertex]))
+        budget = max(2 * law.density, 1) * (_BUDGET + most_links)
+        others = roots[:first_b_root] if first_b_root and group >= roots[first_b_root] else roots[first_b_root:]
+        phases = uniform(stream(seed, group)), uniform(stream(seed, group) + GOLDEN)
+        n_pairs = list_partners(forest, group, others, first_b_root == 0, law, budget, phases, work)
+        origin = pos[members[0]]
+        for own in range(np.uint64(len(members))):
+            vertex = np.uint64(members[own])
+            first, degree = np.uint64(indptr[vertex]), np.int64(indptr[vertex + one] - indptr[vertex])
+            clear(tiles, n_pairs + degree // LANES)
+            for link in range(degree):
+                other = neighbours[first + np.uint64(link)]
+                put(tiles, n_pairs * LANES + link, pos[other], origin, scale * reach[other], 1)
+            _add_up(tiles, n_pairs, n_pairs + (degree + LANES - 1) // LANES, own, law, with_loss, vertex, sums)
 
             radial = 0.0
-            for d in range(width):
-                radial += sums.gradient[vertex, d] * pos[point, d]
-            for d in range(width):
-                sums.gradient[vertex, d] -= radial * pos[point, d]
+            for d in range(pos.shape[1]):
+                radial += sums.gradient[vertex, d] * pos[vertex, d]
+            for d in range(pos.shape[1]):
+                sums.gradient[vertex, d] -= radial * pos[vertex, d]
 
 
 @dataclass(eq=False)
@@ -231,21 +175,21 @@ class Field:
     beta: float
     run: Mapper = map
 
+    def __post_init__(self) -> None:
+        self._links = self.links.indptr.astype(np.uint32), self.links.indices.astype(np.uint32)
+
     def index(self, pos: np.ndarray, reach: np.ndarray, wanted: np.ndarray | None = None) -> "Field":
         """Build the trees. They stay right as vertices move, but get slower. Only ``wanted`` vertices get sums."""
         forest = self._forest = build_forest(pos, reach, self.side, _LEAF_SIZE)
-        groups = cells_up_to(forest, _GROUP_SIZE)
+        groups = cells_up_to(forest, int(np.clip(_GROUP_PER_DIM * (pos.shape[1] - 1), *_GROUP_SIZES)))
         if wanted is not None:
             groups = groups[np.logical_or.reduceat(wanted[forest.order], forest.start[groups])]
         n_tasks = min(_MAX_TASKS, 2 * (1 + len(pos) // (2 * _VERTICES_PER_TASK))) if len(pos) > _TOO_FEW_TO_SHARE else 1
         # Runs of neighbouring groups are dealt in turn, which balances the hubs and keeps memory access local.
         task = np.arange(len(groups)) // (1 + len(groups) // (16 * n_tasks)) % n_tasks
         self._tasks = [groups[task == index] for index in range(n_tasks)]
-        self._first_b_cell = 0 if self.side is None else int(np.searchsorted(forest.start, (~self.side).sum()))
-        point = np.empty(len(pos), np.uint32)
-        point[forest.order] = np.arange(len(pos))
-        links = self.links[forest.order]
-        self._links = links.indptr.astype(np.uint32), point.take(links.indices)
+        roots = cells_up_to(forest, len(pos))
+        self._roots = roots, 0 if self.side is None else int(np.searchsorted(forest.start[roots], (~self.side).sum()))
         return self
 
     def sums(
@@ -259,15 +203,15 @@ class Field:
         with_loss: bool = False,
     ) -> Sums:
         """``softening`` is added in quadrature to every angle. The loss is only computed ``with_loss``."""
+        pos, reach = np.ascontiguousarray(pos), np.ascontiguousarray(reach)
         refit(self._forest, pos, reach)
         expected, slope, curvature, loss = np.zeros((4, len(pos)))
         sums = Sums(expected, slope, np.zeros_like(pos), curvature, loss)
-        settings = float(self.beta), max(softening, _LEAST_SOFTENING), float(density), with_loss, seed
+        law = Law(float(self.beta), max(float(softening), _LEAST_SOFTENING) ** 2, float(density))
 
         def work(groups: np.ndarray) -> None:
-            # Room for every vertex as a partner and as a neighbour; only the pages that are used cost memory.
-            partners, here = Partners.with_room(2 * len(pos) + 2 * _LANES, pos.shape[1]), np.empty(pos.shape[1], F)
-            _sum_groups(self._forest, groups, self._first_b_cell, *self._links, *settings, sums, partners, here)
+            space = Workspace.for_forest(self._forest)
+            _sum_groups(self._forest, groups, *self._roots, *self._links, pos, reach, law, with_loss, seed, sums, space)
 
         list((self.run if len(self._tasks) > 1 else map)(work, self._tasks))
         return sums

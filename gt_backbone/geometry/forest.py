@@ -8,11 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gt_backbone.runtime.kernels import kernel, subroutine
+from gt_backbone.runtime.lanes import LANES, load, store, total
 
 # Hidden degrees within a band differ by at most this factor.
 _BAND = 6.0
 # Cells narrower than this are not split in space, which bounds the depth.
 POINTLIKE = 1e-12
+# Boxes are single precision, and a difference of two corners is off by less than this.
+_ROUNDING = 2e-7
 
 
 class Forest(NamedTuple):
@@ -20,7 +23,7 @@ class Forest(NamedTuple):
 
     A cell holds the points from ``start`` up to ``stop``, inside the box from ``low`` to ``high``, with
     reaches up to ``top``. Its descendants end at ``after``; its children, if any, are cell + 1 and the cell
-    after that one's descendants.
+    after that one's descendants. A corner is one `Lanes`: its first axes, and then zeros.
     """
 
     order: np.ndarray
@@ -81,26 +84,26 @@ def _grow(
 def refit(forest: Forest, pos: np.ndarray, reach: np.ndarray) -> None:
     """Take in new positions and reaches, in vertex order. The cells keep their points."""
     order, own_pos, own_reach, start, stop, after, low, high, top = forest
-    for i in range(len(order)):
-        own_reach[i] = reach[order[i]]
+    for i in range(np.uint64(len(order))):
+        own_reach[i] = reach[np.uint64(order[i])]
         for d in range(pos.shape[1]):
-            own_pos[i, d] = pos[order[i], d]
+            own_pos[i, d] = pos[np.uint64(order[i]), d]
     for cell in range(len(start) - 1, -1, -1):
         if after[cell] == cell + 1:
+            points = range(np.uint64(start[cell]), np.uint64(stop[cell]))
             top[cell] = -np.inf
-            for i in range(start[cell], stop[cell]):
+            for i in points:
                 top[cell] = max(top[cell], own_reach[i])
-            for d in range(pos.shape[1]):
+            for d in range(min(pos.shape[1], LANES)):
                 least, most = np.inf, -np.inf
-                for i in range(start[cell], stop[cell]):
+                for i in points:
                     least, most = min(least, own_pos[i, d]), max(most, own_pos[i, d])
                 low[cell, d], high[cell, d] = least, most
         else:
             left, right = cell + 1, after[cell + 1]
             top[cell] = max(top[left], top[right])
-            for d in range(pos.shape[1]):
-                low[cell, d] = min(low[left, d], low[right, d])
-                high[cell, d] = max(high[left, d], high[right, d])
+            store(low, (cell,), min(load(low, (left,)), load(low, (right,))))
+            store(high, (cell,), max(load(high, (left,)), load(high, (right,))))
 
 
 def build_forest(pos: np.ndarray, reach: np.ndarray, side: np.ndarray | None, leaf_size: int) -> Forest:
@@ -114,7 +117,7 @@ def build_forest(pos: np.ndarray, reach: np.ndarray, side: np.ndarray | None, le
     borders = np.r_[0, 1 + np.flatnonzero(np.diff(band[order])), len(order)]
     ordered = pos.take(order, axis=0)
     start, stop, after = _grow(order, ordered, borders, leaf_size)
-    low, high = np.empty((2, len(start), dim + 1))
+    low, high = np.zeros((2, len(start), LANES), np.float32)
     forest = Forest(order, ordered, np.empty(len(order)), start, stop, after, low, high, np.empty(len(start)))
     refit(forest, pos, reach)
     return forest
@@ -135,11 +138,8 @@ def cells_up_to(forest: Forest, size: int) -> np.ndarray:
     return cells[:count].copy()
 
 
-@subroutine(inline="always")
+@subroutine(_nrt=False)
 def squared_gap(low: np.ndarray, high: np.ndarray, u: int, v: int) -> float:
     """The squared distance between two cells' boxes. No angle between their points is smaller."""
-    total = 0.0
-    for d in range(low.shape[1]):
-        gap = max(low[u, d] - high[v, d], low[v, d] - high[u, d], 0.0)
-        total += gap * gap
-    return total
+    gap = max(max(load(low, (u,)) - load(high, (v,)), load(low, (v,)) - load(high, (u,))) - _ROUNDING, 0)
+    return total(gap * gap)

@@ -11,6 +11,7 @@ import scipy.sparse as sp
 
 from gt_backbone.geometry.forest import POINTLIKE, Forest, build_forest, cells_up_to, squared_gap
 from gt_backbone.runtime.kernels import kernel, subroutine
+from gt_backbone.runtime.lanes import LANES, least, load, store
 from gt_backbone.runtime.streams import GOLDEN, stream, uniform
 from gt_backbone.runtime.workers import Mapper
 
@@ -18,16 +19,15 @@ from gt_backbone.runtime.workers import Mapper
 _CANDIDATES = 4.0
 # Each level adds at most two pending pairs, and POINTLIKE and MAX_DIM bound the levels.
 _STACK = 4096
+# In many dimensions small cells still touch, and splitting them settles little. From this dimension, cells up to this
+# size are screened pair by pair for the probabilities above _SCREENED.
+_SCREEN_FROM_DIM, _BLOCK, _SCREENED = 4, 128, 0.01
 
 
 @subroutine(inline="always")
 def _width(low: np.ndarray, high: np.ndarray, after: np.ndarray, cell: int) -> float:
     """A cell's longest edge, or -1 for a leaf."""
-    width = -1.0
-    if after[cell] != cell + 1:
-        for d in range(low.shape[1]):
-            width = max(width, high[cell, d] - low[cell, d])
-    return width
+    return -least(load(low, (cell,)) - load(high, (cell,))) if after[cell] != cell + 1 else -1.0
 
 
 @subroutine(inline="always")
@@ -66,21 +66,62 @@ def _least_remoteness(low: np.ndarray, high: np.ndarray, top: np.ndarray, u: int
     return np.log(squared_gap(low, high, u, v)) / 2 - top[u] - top[v]
 
 
+@subroutine
+def _likely_pairs(forest: Forest, u: int, v: int, beta: float, tiles: np.ndarray, found: np.ndarray) -> int:
+    """Write the pairs of two cells whose probability may exceed `_SCREENED` to ``found``, and return their number."""
+    pos, reach, start, stop = forest.pos, forest.reach, forest.start, forest.stop
+    width, n_tiles, count = pos.shape[1], (stop[v] - start[v] + LANES - 1) // LANES, 0
+    for k in range(n_tiles * LANES):
+        j = min(start[v] + k, stop[v] - 1)
+        for d in range(width):
+            tiles[k // LANES, d, k % LANES] = pos[j, d] - pos[start[v], d]
+        tiles[k // LANES, width, k % LANES] = np.exp(2 * (reach[j] - forest.top[v])) if j == start[v] + k else -1
+    for i in range(start[u], stop[u]):
+        limit = 1.01 * np.exp(2 * (reach[i] + forest.top[v] - np.log(_SCREENED) / beta)) + 1e-12
+        for tile in range(n_tiles):
+            excess = 0 - load(tiles, (tile, width)) * limit
+            for d in range(width):
+                offset = load(tiles, (tile, d)) - (pos[np.uint64(i), d] - pos[np.uint64(start[v]), d])
+                excess += offset * offset
+            if least(excess) <= 0:
+                store(tiles, (tile, width + 1), excess)
+                for lane in range(LANES):
+                    found[count, 0], found[count, 1] = i, start[v] + tile * LANES + lane
+                    count += tiles[tile, width + 1, lane] <= 0
+    return count
+
+
 @kernel
 def _draw_links(forest: Forest, cell_pairs: np.ndarray, beta: float, seed: int, task: int) -> np.ndarray:
     """Candidates come at the bound's rate by geometric skips, and each is kept with p over the bound."""
     order, pos, reach, start, stop, after, low, high, top = forest
-    counter = stream(seed, task)
+    counter, block = stream(seed, task), _BLOCK if pos.shape[1] > _SCREEN_FROM_DIM else 0
     links = [np.int32(0) for _ in range(0)]
     stack, depth = _stack_of(cell_pairs)
+    tiles, found = (
+        np.empty((_BLOCK // LANES, pos.shape[1] + 2, LANES), np.float32),
+        np.empty((_BLOCK**2 + 1, 2), np.int32),
+    )
     while depth:
         depth -= 1
         u, v = stack[depth, 0], stack[depth, 1]
         columns = np.int64(stop[v] - start[v])
         size = columns * (stop[u] - start[u])
         bound = 1 / (1 + math.exp(beta * _least_remoteness(low, high, top, u, v)))
-        if size * bound > _CANDIDATES:
-            width_u, width_v = _width(low, high, after, u), _width(low, high, after, v)
+        is_small_u, is_small_v = stop[u] - start[u] <= block, columns <= block
+        is_screened = is_small_u and is_small_v and bound > _SCREENED
+        if is_screened:
+            bound = _SCREENED
+            for k in range(_likely_pairs(forest, u, v, beta, tiles, found)):
+                i, j = found[k, 0], found[k, 1]
+                one_in = 1 + math.exp(beta * _remoteness(pos, reach, i, j))
+                counter += GOLDEN
+                if (u != v or i < j) and bound * one_in < 1 and uniform(counter) * one_in < 1:
+                    links.append(order[i])
+                    links.append(order[j])
+        elif size * bound > _CANDIDATES:
+            width_u = -1.0 if is_small_u and not is_small_v else _width(low, high, after, u)
+            width_v = -1.0 if is_small_v and not is_small_u else _width(low, high, after, v)
             if max(width_u, width_v) > POINTLIKE:
                 depth = _push_children(stack, depth, after, u, v, width_u >= width_v)
                 continue
@@ -97,7 +138,8 @@ def _draw_links(forest: Forest, cell_pairs: np.ndarray, beta: float, seed: int, 
             if index < size and (u != v or i < j):
                 counter += GOLDEN
                 rate = bound if bound < 0.5 else 1.0
-                if uniform(counter) * rate * (1 + math.exp(beta * _remoteness(pos, reach, i, j))) < 1:
+                one_in = 1 + math.exp(beta * _remoteness(pos, reach, i, j))
+                if uniform(counter) * rate * one_in < 1 and not (is_screened and bound * one_in < 1):
                     links.append(order[i])
                     links.append(order[j])
     return np.array(links).reshape(-1, 2)

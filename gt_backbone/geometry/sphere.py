@@ -3,8 +3,12 @@
 import numpy as np
 
 
+def _length(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
+
+
 def normalised(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
+    return vectors / _length(vectors)[..., None]
 
 
 def random_positions(n: int, dim: int, rng: np.random.Generator) -> np.ndarray:
@@ -13,7 +17,7 @@ def random_positions(n: int, dim: int, rng: np.random.Generator) -> np.ndarray:
 
 def angle_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Row by row. Unlike the arccosine of a dot product, it stays accurate for small angles."""
-    return 2 * np.arctan2(np.linalg.norm(first - second, axis=-1), np.linalg.norm(first + second, axis=-1))
+    return 2 * np.arctan2(_length(first - second), _length(first + second))
 
 
 def as_positions(given: np.ndarray, n: int, dim: int, what: str) -> np.ndarray:

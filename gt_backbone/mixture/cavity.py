@@ -10,16 +10,19 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from gt_backbone.geometry.fastmath import F
-from gt_backbone.geometry.field import LOG2_E, Partners, expected_degrees_at, pair_terms
+from gt_backbone.geometry.fastmath import LOG2_E, F
+from gt_backbone.geometry.field import expected_degrees_at, pair_terms
 from gt_backbone.geometry.meanfield import expected_degrees, uniform_law
+from gt_backbone.geometry.partners import BIAS, ODDS, OFFSET, WEIGHT
 from gt_backbone.geometry.sphere import random_positions
 from gt_backbone.mixture.particles import scatter
 from gt_backbone.runtime.kernels import kernel, subroutine
+from gt_backbone.runtime.lanes import LANES, filled, load, total
 from gt_backbone.runtime.seeds import draw_seed
 from gt_backbone.runtime.workers import Mapper
 
 N_PARTICLES = 32
+_TILES = N_PARTICLES // LANES  # for each neighbour
 _REPLICAS = 4
 _LINKS_PER_TASK = 4000
 _TABLE = np.linspace(-30, 6, 1441)  # reach sums at which the mean link probability is tabulated
@@ -45,7 +48,7 @@ def _mean_probability(table: np.ndarray, reach_sum: float) -> float:
     return table[int(place)] + (place - int(place)) * (table[int(place) + 1] - table[int(place)])
 
 
-@subroutine(fastmath=True)
+@subroutine
 def _link_factors(
     pos: np.ndarray,
     reach_sums: np.ndarray,
@@ -54,7 +57,7 @@ def _link_factors(
     other: Beliefs,
     beta: float,
     table: np.ndarray,
-    partners: Partners,
+    tiles: np.ndarray,
 ) -> np.ndarray:
     """For each of a vertex's links and particles, the log of how much likelier the link is than by chance."""
     count, width = pos.shape
@@ -63,25 +66,23 @@ def _link_factors(
         chance[k] = _mean_probability(table, reach_sums[k])
         for m in range(count):
             reach = reach_sums[k] + np.log1p(_SMEAR * other.cell[neighbours[k], m] / chance[k]) / (width - 1)
+            tile, lane = k * _TILES + m // LANES, m % LANES
             for d in range(width):
-                partners.offset[d, k * count + m] = other.pos[neighbours[k], m, d] - pos[0, d]
-            partners.bias[k * count + m] = beta * LOG2_E * reach
-            partners.weight[k * count + m] = other.cavity[links[k], m] / _mean_probability(table, reach)
+                tiles[tile, OFFSET + d, lane] = other.pos[neighbours[k], m, d] - pos[0, d]
+            tiles[tile, BIAS, lane] = beta * LOG2_E * reach
+            tiles[tile, WEIGHT, lane] = other.cavity[links[k], m] / _mean_probability(table, reach)
             geometric[k] += other.cavity[links[k], m]
 
-    factors, here = np.empty((len(links), count)), np.empty(width, F)
-    weight, odds = partners.weight, partners.odds
+    factors, here = np.empty((len(links), count)), np.zeros(OFFSET + width, F)
     for own in range(count):
         for d in range(width):
-            here[d] = pos[own, d] - pos[0, d]
-        pair_terms(partners, len(links) * count, here, F(0), F(beta), F(1e-18))
-        for slot in range(len(links) * count):
-            odds[slot] = weight[slot] / (F(1) + odds[slot])
+            here[OFFSET + d] = pos[own, d] - pos[0, d]
+        pair_terms(tiles, len(links) * _TILES, here, beta, 1e-18)
         for k in range(len(links)):
-            total = F(0)
-            for slot in range(np.uint64(k * count), np.uint64((k + 1) * count)):
-                total += odds[slot]
-            ratio = total + max(1 - geometric[k], 1e-9)
+            linked = filled(0)
+            for tile in range(k * _TILES, (k + 1) * _TILES):
+                linked += load(tiles, (tile, WEIGHT)) / (1 + load(tiles, (tile, ODDS)))
+            ratio = total(linked) + max(1 - geometric[k], 1e-9)
             # The second term is for drawing neighbours without replacement.
             factors[k, own] = np.log(ratio) + (ratio - 1) * chance[k] / 2
     return factors
@@ -111,19 +112,19 @@ def _weigh(
     prior_logit: float,
     beta: float,
     table: np.ndarray,
-    partners: Partners,
+    tiles: np.ndarray,
 ) -> None:
     for vertex in range(first, last):
         span = slice(indptr[vertex], indptr[vertex + 1])
         factors = _link_factors(
-            own.pos[vertex], reach_sums[span], neighbours[span], links[span], other, beta, table, partners
+            own.pos[vertex], reach_sums[span], neighbours[span], links[span], other, beta, table, tiles
         )
         factors -= log_crowding[vertex]
-        total = np.log(own.cell[vertex]) + factors.sum(axis=0)
-        own.evidence[vertex] = _normalise(total, prior_logit, own.weight[vertex])
-        own.best[vertex] = own.pos[vertex, np.argmax(total - np.log(own.cell[vertex]))]
+        joint = np.log(own.cell[vertex]) + factors.sum(axis=0)
+        own.evidence[vertex] = _normalise(joint, prior_logit, own.weight[vertex])
+        own.best[vertex] = own.pos[vertex, np.argmax(joint - np.log(own.cell[vertex]))]
         for k, link in enumerate(links[span]):
-            _normalise(total - factors[k], prior_logit, own.cavity[link])
+            _normalise(joint - factors[k], prior_logit, own.cavity[link])
 
 
 def certain_beliefs(pos: np.ndarray, probability: np.ndarray, link_ends: np.ndarray) -> Beliefs:
@@ -159,9 +160,9 @@ class Inference:
 
         def work(task: int) -> None:
             first, last = borders[task : task + 2]
-            partners = Partners.with_room(degree[first:last].max() * N_PARTICLES, dim + 1)
+            tiles = np.empty((degree[first:last].max() * _TILES + 1, OFFSET + dim + 1, LANES), F)
             network = indptr, neighbours, self.links.data, reach_sums
-            _weigh(first, last, own, other, *network, log_crowding, prior_logit, self.beta, table, partners)
+            _weigh(first, last, own, other, *network, log_crowding, prior_logit, self.beta, table, tiles)
 
         list(self.run(work, range(len(borders) - 1)))
         return own

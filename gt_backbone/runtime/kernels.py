@@ -12,8 +12,7 @@ import numba
 _njit: Any = numba.njit
 _ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"^from (gt_backbone\.[\w.]+) import", re.MULTILINE)
-# Left unset, fastmath is taken from whichever caller happens to be compiled first.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @cache

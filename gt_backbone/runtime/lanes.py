@@ -1,0 +1,139 @@
+"""`Lanes`: several single-precision numbers that a kernel computes with as one.
+
+numba vectorises only short, simple loops. With this type a whole formula stays in registers, on any processor.
+Arithmetic, ``min`` and ``max`` work lane by lane, and a plain number stands for itself in every lane.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 16
+
+_FLOATS, _INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
+_FUSED = ("contract",)  # a product and a sum may become one instruction
+_MANTISSA_BITS = 23
+
+
+class Lanes(types.Type):
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+_lanes = Lanes()
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, own_type: Lanes) -> None:
+        super().__init__(manager, own_type, _FLOATS)
+
+
+def _shuffled(builder: Any, value: Any, sources: list[int]) -> Any:
+    return builder.shuffle_vector(value, value, ir.VectorType(ir.IntType(32), len(sources))(sources))
+
+
+def _as_lanes(context: Any, builder: Any, value: Any, kind: types.Type) -> Any:
+    if kind == _lanes:
+        return value
+    number = context.cast(builder, value, kind, types.float32)
+    return _shuffled(builder, builder.insert_element(_FLOATS(None), number, ir.IntType(32)(0)), [0] * LANES)
+
+
+def _call(builder: Any, name: str, value: Any) -> Any:
+    declared = ir.FunctionType(_FLOATS, [_FLOATS])
+    return builder.call(cgutils.get_or_insert_function(builder.module, declared, f"llvm.{name}.v{LANES}f32"), [value])
+
+
+_BINARY: dict[Callable[..., Any], Callable[[Any, Any, Any], Any]] = {
+    operator.add: lambda builder, x, y: builder.fadd(x, y, flags=_FUSED),
+    operator.sub: lambda builder, x, y: builder.fsub(x, y, flags=_FUSED),
+    operator.mul: lambda builder, x, y: builder.fmul(x, y, flags=_FUSED),
+    operator.truediv: lambda builder, x, y: builder.fdiv(x, y),
+    min: lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y),
+    max: lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y),
+}
+
+
+def _define(function: Callable[..., Any], emit: Callable[[Any, Any, Any], Any]) -> None:
+    type_callable(function)(lambda _: lambda x, y: _lanes if _lanes in (x, y) else None)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return emit(builder, *(_as_lanes(context, builder, *one) for one in zip(values, signature.args, strict=True)))
+
+    for kinds in [(Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)]:
+        lower_builtin(function, *kinds)(lower)
+
+
+for _function, _emit in [*_BINARY.items(), (operator.iadd, _BINARY[operator.add])]:
+    _define(_function, _emit)
+
+
+def _unary(emit: Callable[[Any, Any], Any], result: types.Type = _lanes) -> Any:
+    def typed(_: Any, x: types.Type) -> Any:
+        return result(x), lambda context, builder, __, values: emit(builder, _as_lanes(context, builder, values[0], x))
+
+    return intrinsic(typed)
+
+
+def _folded(builder: Any, value: Any, function: Callable[..., Any]) -> Any:
+    while (half := value.type.count // 2) > 0:
+        halves = (_shuffled(builder, value, list(range(first, first + half))) for first in (0, half))
+        value = _BINARY[function](builder, *halves)
+    return builder.extract_element(value, ir.IntType(32)(0))
+
+
+def _exponent(builder: Any, x: Any) -> Any:
+    biased = builder.ashr(builder.bitcast(x, _INTEGERS), _INTEGERS(_MANTISSA_BITS))
+    return builder.sitofp(builder.sub(biased, _INTEGERS(127)), _FLOATS)
+
+
+def _mantissa(builder: Any, x: Any) -> Any:
+    fraction = builder.and_(builder.bitcast(x, _INTEGERS), _INTEGERS(2**_MANTISSA_BITS - 1))
+    return builder.bitcast(builder.or_(fraction, _INTEGERS(127 << _MANTISSA_BITS)), _FLOATS)
+
+
+def _power_of_two(builder: Any, whole: Any) -> Any:
+    biased = builder.add(builder.fptosi(whole, _INTEGERS), _INTEGERS(127))
+    return builder.bitcast(builder.shl(biased, _INTEGERS(_MANTISSA_BITS)), _FLOATS)
+
+
+filled = _unary(lambda _, x: x)
+sqrt = _unary(lambda builder, x: _call(builder, "sqrt", x))
+magnitude = _unary(lambda builder, x: _call(builder, "fabs", x))
+rounded = _unary(lambda builder, x: _call(builder, "rint", x))
+exponent, mantissa = _unary(_exponent), _unary(_mantissa)  # of a positive number; the mantissa is from 1 up to 2
+power_of_two = _unary(_power_of_two)
+total = _unary(lambda builder, x: _folded(builder, x, operator.add), types.float32)
+least = _unary(lambda builder, x: _folded(builder, x, min), types.float32)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind, index_kinds = signature.args[:2]
+    index = cgutils.unpack_tuple(builder, values[1])
+    index = [context.cast(builder, *one, types.intp) for one in zip(index, index_kinds, strict=True)]
+    array = context.make_array(kind)(context, builder, values[0])
+    start = cgutils.get_item_pointer(context, builder, kind, array, [*index, context.get_constant(types.intp, 0)])
+    return builder.bitcast(start, _FLOATS.as_pointer())
+
+
+@intrinsic
+def load(_: Any, array: types.Array, index: types.BaseTuple) -> Any:
+    """``array[index]``, of a contiguous float32 array whose last axis is `LANES` long."""
+    return _lanes(array, index), lambda context, builder, *call: builder.load(
+        _address(context, builder, *call), align=4
+    )
+
+
+@intrinsic
+def store(_: Any, array: types.Array, index: types.BaseTuple, value: Lanes) -> Any:
+    """The reverse of `load`."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature, values), align=4)
+
+    return types.void(array, index, value), lower
