@@ -235,3 +235,10 @@ def test_features_are_kept_where_links_are_scarce():
     truth = gb.Embedding.from_coordinates(g)
     embedding = gb.embed(g, truth.values["pos"], dim=1, rng=1)
     assert "left out" not in str(embedding) and gb.evaluate.alignment(embedding, truth).median_angle < 0.3
+
+
+def test_a_hub_that_is_linked_to_everybody_leaves_the_map_of_the_rest_as_good():
+    pairs = np.random.default_rng(1).integers(1, 3001, (3000, 2))
+    star = np.c_[np.zeros(3000, int), np.arange(1, 3001)]
+    alone, with_hub = (gb.embed(gb.unipartite_graph(edges.T), beta=2.4, rng=1) for edges in (pairs, np.r_[pairs, star]))
+    assert with_hub.log_likelihood > 1.1 * alone.log_likelihood

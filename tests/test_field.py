@@ -81,3 +81,17 @@ def test_mean_field_reaches_give_the_degrees_at_random_positions(dim, beta):
         total += field.index(pos, reach).sums(pos, reach, density=EXACT, seed=0).expected
     assert_allclose(total / 400, degree, rtol=0.2)
     assert total.sum() / 400 == pytest.approx(degree.sum(), rel=0.01)
+
+
+def test_sums_stay_unbiased_where_the_budget_cuts_the_search_short():
+    e, field = planted(12_000, 8, False, 0)
+    exact = field.sums(e.values["pos"], e.bare.reach, density=EXACT, seed=0).expected
+    draws = np.array([field.sums(e.values["pos"], e.bare.reach, density=0.5, seed=k).expected for k in range(40)])
+    assert draws.mean(axis=0).sum() == pytest.approx(exact.sum(), rel=0.01)
+    assert np.median(np.abs(draws.mean(axis=0) / exact - 1)) < 0.05
+
+
+def test_the_highest_dimension_has_more_axes_than_a_box():
+    e, field = planted(300, 16, False, 0)
+    sums = field.sums(e.values["pos"], e.bare.reach, density=EXACT, seed=0)
+    assert_allclose(sums.expected, brute_force(e, e.values["pos"]).sum(axis=1), rtol=1e-3)

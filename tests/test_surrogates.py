@@ -10,8 +10,10 @@ from scipy.stats import chisquare
 
 import gt_backbone as gb
 from gt_backbone.backbone import samplers
+from gt_backbone.backbone.bands import Bands
 from gt_backbone.backbone.blocks import Block, split_into_blocks
 from gt_backbone.backbone.surrogates import NullModel
+from gt_backbone.graphs.arrays import is_among
 from gt_backbone.graphs.c3 import ClusteringMeter
 from gt_backbone.graphs.reading import read_two_mode
 
@@ -128,3 +130,51 @@ def test_successive_surrogates_share_few_more_links_than_distant_ones():
     links = [set((a * 600 + b).tolist()) for a, b in chain]
     near, far = (np.mean([len(x - y) for x, y in zip(links, links[lag:], strict=False)]) for lag in (1, 20))
     assert near > 0.92 * far
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_rounds_on_bands_are_uniform(axis, is_nested):
+    matrix = np.array([[cell == "1" for cell in row] for row in ["1110", "1100", "1001", "0100"]])
+    marks, rng = np.nonzero(matrix), np.random.default_rng(1)
+    bands = Bands(axis, np.bincount(marks[axis]), 2, is_nested)
+    chain = samplers.BandedSampler(Block(np.arange(4), np.arange(4), False), marks, rng, bands)
+    seen = Counter()
+    for _ in range(400):
+        chain.advance(4 if is_nested else 12)
+        seen[frozenset(zip(*chain.links(), strict=True))] += 1
+    assert set(seen) == {frozenset(zip(*np.nonzero(m), strict=True)) for m in oracles.matrices_with_degrees_of(matrix)}
+    assert chisquare(list(seen.values())).pvalue > 0.001
+
+
+def test_a_nested_network_is_rewired_in_bands_with_few_sweeps_and_the_same_null():
+    rng = np.random.default_rng(0)
+    network = read_two_mode(gb.bipartite_graph(rng.normal(np.add.outer(*[np.linspace(0, 1, 90)] * 2), 0.05) < 1))
+    banded, plain = (NullModel.burnt_in(network.edges, sampler, rng) for sampler in ("graph-tool", "numba"))
+    assert 10 * max(banded.thinning) < max(plain.thinning)
+    meter = ClusteringMeter(network.degree)
+    ours, theirs = (np.array([meter(*links) for links in model.chain(300, 1)]) for model in (banded, plain))
+    varies = theirs.std(axis=0) > 1e-9
+    ours, theirs = ours[:, varies], theirs[:, varies]
+    assert np.std((ours.mean(axis=0) - theirs.mean(axis=0)) / theirs.std(axis=0)) < 1.5 * np.sqrt(2 / 300)
+    ours -= ours.mean(axis=0)
+    assert np.median((ours[1:] * ours[:-1]).sum(axis=0) / (ours * ours).sum(axis=0)) < 0.1
+
+
+def test_a_large_network_is_rewired_in_bands_and_forgets_its_links():
+    network = read_two_mode(gb.generate_bipartite_sd(9000, 6000, mean_degree=10, rng=1))
+    model = NullModel.burnt_in(network.edges, "graph-tool", np.random.default_rng(1))
+    assert Bands.plan(model.blocks[0], model.marks[0]).count > 2
+    first, second = (np.column_stack(links) for links in model.chain(2, 1))
+    assert (np.bincount(second.ravel(), minlength=network.n) == network.degree).all()
+    assert len(np.unique(second, axis=0)) == len(network.edges)
+    assert is_among(first, second, network.n).mean() < 0.06
+
+
+@pytest.mark.parametrize(
+    ("sampler", "least", "is_said"), [("graph-tool", 100, True), ("graph-tool", 10**8, False), ("numba", 100, False)]
+)
+def test_a_long_run_names_the_faster_sampler(monkeypatch, capsys, sampler, least, is_said):
+    monkeypatch.setattr("gt_backbone.backbone.filter._SWAPS_WORTH_A_HINT", least)
+    gb.geometric_backbone(gb.datasets.southern_women(), n_surrogates=20, sampler=sampler, rng=1, progress=True)
+    assert ('sampler="numba"' in capsys.readouterr().err) == is_said

@@ -53,14 +53,18 @@ def joined(members: list[tuple[Block, Links]]) -> tuple[Block, Links]:
     return Block(rows, columns, blocks[0].marks_gaps, (row_part, column_part)), (row, column)
 
 
+def gale_ryser_slack(degree_a: np.ndarray, degree_b: np.ndarray) -> np.ndarray:
+    """For each k, how many more links the k longest rows would hold if every column filled its rows from the top."""
+    columns_reaching = np.cumsum(np.bincount(degree_b, minlength=len(degree_a) + 1)[::-1])[::-1]
+    return np.cumsum(columns_reaching[1:]) - np.cumsum(np.sort(degree_a)[::-1])
+
+
 def split_into_blocks(edges: np.ndarray) -> tuple[Links, list[tuple[Block, Links]]]:
     """The forced links, and each block with its marks."""
     a, b = edges.T
     degree_a, degree_b = np.bincount(a), np.bincount(b)
     by_degree = np.argsort(-degree_a, kind="stable")
-    columns_reaching = np.cumsum(np.bincount(degree_b, minlength=len(degree_a) + 1)[::-1])[::-1]
-    slack = np.cumsum(columns_reaching[1:]) - np.cumsum(degree_a[by_degree])
-    cuts = np.r_[0, 1 + np.flatnonzero(slack == 0)]
+    cuts = np.r_[0, 1 + np.flatnonzero(gale_ryser_slack(degree_a, degree_b) == 0)]
 
     row_block = np.searchsorted(cuts, np.argsort(by_degree), side="right")
     column_block = np.where(np.isin(degree_b, cuts), -1, np.searchsorted(cuts, degree_b))

@@ -14,12 +14,14 @@ from gt_backbone.backbone.surrogates import NullModel, plan_chains
 from gt_backbone.graphs.c3 import ClusteringMeter, c3
 from gt_backbone.graphs.reading import Side, read_two_mode, require_links
 from gt_backbone.runtime.checks import require_choice, require_count, require_fraction
-from gt_backbone.runtime.progress import progress_bar
+from gt_backbone.runtime.progress import announce, progress_bar
 from gt_backbone.runtime.seeds import Seed, as_generator, user_stream_kept
 from gt_backbone.runtime.workers import require_jobs, run_tasks
 
 # Fewer swaps than this take less time than starting worker processes.
 _SWAPS_WORTH_WORKERS = 8_000_000
+# A swap for each link of each surrogate, this many, take random_rewire about half a minute on two cores.
+_SWAPS_WORTH_A_HINT = 100_000_000
 
 
 @dataclass(eq=False)
@@ -135,6 +137,10 @@ def geometric_backbone(
     network = require_links(read_two_mode(g, side))
     test = tested_sides(network, test)
     rng = as_generator(rng)
+
+    if sampler == "graph-tool" and n_surrogates * len(network.edges) >= _SWAPS_WORTH_A_HINT:
+        faster = 'sampler="numba" (--sampler numba) draws from the same distribution about ten times faster'
+        announce(f"This is a long run: {faster}.", progress)
 
     wanted = side_mask(network.side, test)
     tested = np.flatnonzero(wanted & (network.degree > 1))

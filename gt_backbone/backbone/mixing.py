@@ -112,7 +112,7 @@ def burnt_in_chains(
     small = []
     for block, marks in blocks:
         if len(blocks) == 1 or len(marks[0]) >= _FEW_MARKS:
-            chain = sampler(block, marks, rng)
+            chain = sampler.on(block, marks, rng)
             yield block, chain, burn_in(chain)
             continue
         degrees = tuple(np.sort(np.bincount(ends)).tobytes() for ends in marks)

@@ -6,6 +6,7 @@ A sweep tries one swap for each link. A rejected swap counts as a step; otherwis
 import numpy as np
 from graph_tool.generation import random_rewire
 
+from gt_backbone.backbone.bands import Bands
 from gt_backbone.backbone.blocks import Block, Links
 from gt_backbone.graphs.arrays import build_graph
 from gt_backbone.runtime.kernels import kernel, subroutine
@@ -25,6 +26,11 @@ class Sampler:
     def __init__(self, block: Block, links: Links, rng: np.random.Generator) -> None:
         self._size = len(links[0])
         self._rng = rng
+
+    @classmethod
+    def on(cls, block: Block, links: Links, rng: np.random.Generator) -> "Sampler":
+        """The fastest chain of this kind for the block."""
+        return cls(block, links, rng)
 
     def advance(self, sweeps: int) -> int:
         """Run sweeps, and return how many swaps were accepted."""
@@ -56,6 +62,11 @@ class GraphToolSampler(Sampler):
             part = self._graph.new_vp("int32_t", vals=np.concatenate(block.parts))
             self._options = {"model": "constrained-configuration", "block_membership": part}
 
+    @classmethod
+    def on(cls, block: Block, links: Links, rng: np.random.Generator) -> Sampler:
+        bands = Bands.plan(block, links)
+        return cls(block, links, rng) if bands is None else BandedSampler(block, links, rng, bands)
+
     def _sweep(self, sweeps: int, seed: int) -> int:
         with graph_tool_seeded(seed):
             return sweeps * self._size - random_rewire(self._graph, n_iter=sweeps, **self._options)
@@ -63,6 +74,30 @@ class GraphToolSampler(Sampler):
     def links(self) -> Links:
         edges = self._graph.get_edges()
         return edges[:, 0], edges[:, 1] - self._n_rows
+
+
+class BandedSampler(Sampler):
+    """``random_rewire`` on bands of rows, which are cut anew for each sweep."""
+
+    def __init__(self, block: Block, links: Links, rng: np.random.Generator, bands: Bands) -> None:
+        super().__init__(block, links, rng)
+        self._links, self._bands = bands.turned(links), bands
+
+    def _sweep(self, sweeps: int, seed: int) -> int:
+        accepted = 0
+        for _ in range(sweeps):
+            resting, pieces = self._bands.cut(self._links, self._rng)
+            parts = [resting]
+            for block, marks in pieces:
+                chain = GraphToolSampler(block, marks, self._rng)
+                accepted += chain.advance(self._bands.sweeps)
+                parts.append(block.links(chain.links()))
+            column, row = map(np.concatenate, zip(*parts, strict=True))
+            self._links = column, row
+        return accepted
+
+    def links(self) -> Links:
+        return self._bands.turned(self._links)
 
 
 @subroutine(inline="always")

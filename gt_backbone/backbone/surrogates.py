@@ -51,7 +51,7 @@ class NullModel:
 
     def chain(self, length: int, seed: int) -> Iterator[Links]:
         rng = np.random.default_rng(seed)
-        chains = [self.sampler(block, m, rng) for block, m in zip(self.blocks, self.marks, strict=True)]
+        chains = [self.sampler.on(block, m, rng) for block, m in zip(self.blocks, self.marks, strict=True)]
         for _ in range(length):
             for chain, sweeps in zip(chains, self.thinning, strict=True):
                 chain.advance(sweeps)

@@ -1,0 +1,83 @@
+"""Swaps within bands of rows, for blocks where ``random_rewire`` on the whole is slow.
+
+A large block's hash tables miss the cache, and random bands fit it. In a nested block nearly all swaps fail, since only
+rows of like degree can trade links; bands of such rows, without the columns that they fill, leave few that do.
+
+The bands follow from the degrees and from chance, never from the state. So every round keeps the chain uniform.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gt_backbone.backbone.blocks import Block, Links, gale_ryser_slack
+
+_LEAST_MARKS, _MARKS_PER_BAND = 60_000, 8000
+_ROWS_OF_ROOM = 6  # a band holds the longest row this many times, or that row's links would have nowhere to go
+# A block is nested if it has more than this many marks for each that is out of place, and is worth a round's overhead.
+_NESTED_RATIO, _LEAST_NESTED_MARKS = 40, 300
+_NESTED_SWEEPS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Bands:
+    """How to cut a block. Rows are the side ``axis`` of its links."""
+
+    axis: int
+    degree: np.ndarray
+    count: int
+    is_nested: bool
+
+    @classmethod
+    def plan(cls, block: Block, marks: Links) -> "Bands | None":
+        """None if the block is best rewired whole."""
+        size, degrees = len(marks[0]), [np.bincount(ends) for ends in marks]
+        if block.parts is not None or size < _LEAST_NESTED_MARKS:
+            return None
+        axis = int(degrees[1].max() < degrees[0].max())
+        ratio = size / max(1, gale_ryser_slack(degrees[axis], degrees[1 - axis]).max())
+        if ratio > _NESTED_RATIO:
+            return cls(axis, degrees[axis], math.ceil(math.sqrt(ratio) / 2), True)
+        count = size // max(_MARKS_PER_BAND, _ROWS_OF_ROOM * int(degrees[axis].max()))
+        return cls(axis, degrees[axis], count, False) if size >= _LEAST_MARKS and count > 2 else None
+
+    @property
+    def sweeps(self) -> int:
+        """Of each piece, for a round to count as a sweep."""
+        return _NESTED_SWEEPS if self.is_nested else 1
+
+    def turned(self, links: Links) -> Links:
+        """As columns and rows, or back. ``random_rewire`` is faster from the side with the fewer links each."""
+        return links[1 - self.axis], links[self.axis]
+
+    def cut(self, marks: Links, rng: np.random.Generator) -> tuple[Links, Iterator[tuple[Block, Links]]]:
+        """Of `turned` marks, those that sit a round out, and blocks that hold the others."""
+        (column, row), n = marks, len(self.degree)
+        if not self.is_nested:
+            band = (rng.permutation(n) % self.count).astype(np.uint16).take(row)
+            members = np.split(np.argsort(band, kind="stable"), np.cumsum(np.bincount(band))[:-1])
+            return (column[:0], row[:0]), (_block(column.take(own), row.take(own)) for own in members)
+        # Any number of bands comes up, also one, so that every swap stays possible.
+        height, band_of_row = n / rng.integers(1, self.count + 1), np.empty(n, np.int64)
+        shift = 0 if height == n else rng.random()
+        band_of_row[np.argsort(self.degree + rng.random(n))] = np.arange(n) / height + shift
+        band = band_of_row.take(row)
+        strip = band * (int(column.max()) + 1) + column
+        is_full = np.bincount(strip).take(strip) == np.bincount(band_of_row).take(band)
+        free = np.flatnonzero(~is_full)
+        pieces = [_block(column.take(free), row.take(free), band.take(free))] if len(free) else []
+        return (column[is_full], row[is_full]), iter(pieces)
+
+
+def _block(column: np.ndarray, row: np.ndarray, band: np.ndarray | None = None) -> tuple[Block, Links]:
+    """A column gets a copy in each of the bands."""
+    own_row, rows = pd.factorize(row)
+    own_column, columns = pd.factorize(column if band is None else band << 32 | column)
+    if band is None:
+        return Block(columns, rows, False), (own_column, own_row)
+    row_band = np.empty(len(rows), np.int64)
+    row_band[own_row] = band
+    return Block(columns & 0xFFFFFFFF, rows, False, (columns >> 32, row_band)), (own_column, own_row)
