@@ -16,7 +16,7 @@ _LOGIT_PER_MOVE = 2.0  # the curvature holds no further than this, however high 
 _CUSPED_BELOW = 2.5  # at a lower beta the loss has cusps where vertices meet, and moves must be shorter
 
 
-@kernel
+@kernel(_nrt=False)
 def _move(
     pos: np.ndarray,
     velocity: np.ndarray,

@@ -59,7 +59,9 @@ def fit_positions(
         given, known = given_positions(network, settings.init, dim)
         start, origin = completed(given, known, links, start_rng), "the given positions"
     elif resemblance is not None:
-        start, origin = resemblance.start(links, dim, start_rng, with_umap=settings.effort >= 1), "the features"
+        # UMAP takes ten seconds to load, and a whole fit ends as well without it.
+        start = resemblance.start(links, dim, start_rng, with_umap=settings.max_steps is not None)
+        origin = "the features"
     else:
         start, origin = structural_start(links, dim, start_rng, run), "the links"
 
@@ -128,7 +130,9 @@ def embed_network(
 
 
 def _with_final_reach(layer: Layer, at: Coordinates) -> Coordinates:
-    return replace(at, reach=layer.settled(at.pos, at.reach, tolerance=0.02, density=10, passes=100))
+    return replace(
+        at, reach=layer.settled(at.pos, at.reach, tolerance=0.02, density=min(10, layer.field.fine_density), passes=100)
+    )
 
 
 def _harmless_fit(

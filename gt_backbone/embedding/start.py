@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
+from gt_backbone.geometry.forest import build_forest
 from gt_backbone.geometry.sphere import normalised, random_positions
 from gt_backbone.runtime.kernels import kernel
 from gt_backbone.runtime.lanes import LANES, filled, load, store
@@ -16,6 +17,7 @@ _SPARE_MODES = 2
 _FILTER_ROUNDS = 12
 _CONVERGED_COSINE = 0.9995
 _SMOOTHING_STEPS = 30
+_FITS_THE_CACHE = 200_000  # vertices
 _LINKS_PER_TASK = 100_000
 
 
@@ -54,8 +56,12 @@ def _recur(
 def _filtered(links: sp.csr_array, modes: np.ndarray, cutoff: float, order: int, run: Mapper) -> np.ndarray:
     """``modes`` times a polynomial in the walk, which stays within 1 below the cutoff and soars above it."""
     n, count = modes.shape
+    rank = np.arange(n)
+    if n > _FITS_THE_CACHE:  # linked vertices have like modes already, so this brings them together in memory
+        rank = build_forest(modes, np.zeros(n), None, leaf_size=256).order
+        links = links[rank][:, rank]
     now, before = np.zeros((2, n, -(-count // LANES), LANES), np.float32)
-    now.reshape(n, -1)[:, :count] = modes
+    now.reshape(n, -1)[:, :count] = modes[rank]
     borders = np.linspace(0, n, 2 + min(63, links.nnz // _LINKS_PER_TASK)).astype(int)
     rows = links.indptr.astype(np.uint32), links.indices.astype(np.uint32)
 
@@ -65,7 +71,7 @@ def _filtered(links: sp.csr_array, modes: np.ndarray, cutoff: float, order: int,
     for step in range(order):
         list((run if len(borders) > 2 else map)(work, pairwise(borders)))
         now, before = before if step else before / 2, now
-    return now.reshape(n, -1)[:, :count].astype(float)
+    return now.reshape(n, -1)[np.argsort(rank), :count].astype(float)
 
 
 def _slow_modes(

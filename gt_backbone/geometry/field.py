@@ -26,7 +26,7 @@ from gt_backbone.geometry.partners import (
     put,
 )
 from gt_backbone.runtime.kernels import kernel, subroutine
-from gt_backbone.runtime.lanes import LANES, filled, load, sqrt, store, total
+from gt_backbone.runtime.lanes import LANES, filled, load, prefetch, sqrt, store, total
 from gt_backbone.runtime.streams import GOLDEN, stream, uniform
 from gt_backbone.runtime.workers import Mapper
 
@@ -124,6 +124,20 @@ def _add_up(
         sums.loss[vertex] = total(loss)
 
 
+@subroutine(_nrt=False)
+def _prefetch_vertex(
+    vertex: int, indptr: np.ndarray, neighbours: np.ndarray, pos: np.ndarray, reach: np.ndarray, sums: Sums
+) -> None:
+    for link in range(indptr[vertex], min(indptr[vertex + 1], indptr[vertex] + np.uint32(LANES))):
+        prefetch(pos, neighbours[link])
+        prefetch(reach, neighbours[link])
+    prefetch(pos, vertex)
+    prefetch(sums.gradient, vertex)
+    prefetch(sums.expected, vertex)
+    prefetch(sums.slope, vertex)
+    prefetch(sums.curvature, vertex)
+
+
 @kernel(_nrt=False)
 def _sum_groups(
     forest: Forest,
@@ -145,6 +159,7 @@ def _sum_groups(
         members, most_links = forest.order[forest.start[group] : forest.stop[group]], 0
         for vertex in members:
             most_links = max(most_links, np.int64(indptr[vertex + one] - indptr[vertex]))
+            prefetch(neighbours, indptr[vertex])
         budget = max(2 * law.density, 1) * (_BUDGET + most_links)
         others = roots[:first_b_root] if first_b_root and group >= roots[first_b_root] else roots[first_b_root:]
         phases = uniform(stream(seed, group)), uniform(stream(seed, group) + GOLDEN)
@@ -153,10 +168,11 @@ def _sum_groups(
         for own in range(np.uint64(len(members))):
             vertex = np.uint64(members[own])
             first, degree = np.uint64(indptr[vertex]), np.int64(indptr[vertex + one] - indptr[vertex])
+            _prefetch_vertex(members[min(np.int64(own) + 1, len(members) - 1)], indptr, neighbours, pos, reach, sums)
             clear(tiles, n_pairs + degree // LANES)
             for link in range(degree):
                 other = neighbours[first + np.uint64(link)]
-                put(tiles, n_pairs * LANES + link, pos[other], origin, scale * reach[other], 1)
+                put(tiles, n_pairs * LANES + link, pos[other], origin, scale * reach[other], 1.0)
             _add_up(tiles, n_pairs, n_pairs + (degree + LANES - 1) // LANES, own, law, with_loss, vertex, sums)
 
             radial = 0.0
@@ -216,9 +232,14 @@ class Field:
         list((self.run if len(self._tasks) > 1 else map)(work, self._tasks))
         return sums
 
+    @property
+    def fine_density(self) -> float:
+        """For final values. It falls as the network grows, to keep their cost a small share of the fit's."""
+        return float(np.clip(4e6 / self.links.nnz, 3, 30))
+
     def log_likelihood(self, pos: np.ndarray, reach: np.ndarray) -> float:
         """Over every pair for a small network, and a close estimate for a large one."""
-        density = EXACT if len(pos) <= _EXACT_UP_TO else float(np.clip(4e6 / self.links.nnz, 3, 30))
+        density = EXACT if len(pos) <= _EXACT_UP_TO else self.fine_density
         return min(
             0.0, float(-self.index(pos, reach).sums(pos, reach, density=density, seed=0, with_loss=True).loss.sum() / 2)
         )

@@ -37,7 +37,7 @@ class Forest(NamedTuple):
     top: np.ndarray
 
 
-@subroutine
+@subroutine(_nrt=False)
 def _partition(order: np.ndarray, pos: np.ndarray, first: int, last: int) -> int:
     """Split points at the middle of their widest axis, and return where the upper part starts."""
     axis, middle, widest = 0, 0.0, 0.0
@@ -59,28 +59,31 @@ def _partition(order: np.ndarray, pos: np.ndarray, first: int, last: int) -> int
     return split
 
 
-@kernel
+@kernel(_nrt=False)
 def _grow(
-    order: np.ndarray, pos: np.ndarray, borders: np.ndarray, leaf_size: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    start, stop = np.empty(2 * len(order), np.int32), np.empty(2 * len(order), np.int32)
-    pending = [(borders[i - 1], borders[i]) for i in range(len(borders) - 1, 0, -1)]
-    cells = 0
-    while pending:
-        first, last = pending.pop()
-        start[cells], stop[cells] = first, last
-        cells += 1
+    order: np.ndarray, pos: np.ndarray, pending: np.ndarray, depth: int, leaf_size: int, cells: np.ndarray
+) -> int:
+    """Fill the rows ``start``, ``stop`` and ``after`` of ``cells``, and return how many there are.
+
+    ``pending`` is a stack of the points at which the cells to come end, at first those of the trees.
+    """
+    count = first = 0
+    while depth:
+        last = pending[depth - 1]
+        cells[0, count], cells[1, count] = first, last
+        count += 1
         if last - first > leaf_size:
-            split = _partition(order, pos, first, last)
-            pending.append((split, last))
-            pending.append((first, split))
-    after = np.empty(cells, np.int32)
-    for cell in range(cells - 1, -1, -1):
-        after[cell] = cell + 1 if stop[cell] - start[cell] <= leaf_size else after[after[cell + 1]]
-    return start[:cells].copy(), stop[:cells].copy(), after
+            pending[depth] = _partition(order, pos, first, last)
+            depth += 1
+        else:
+            first, depth = last, depth - 1
+    for cell in range(count - 1, -1, -1):
+        is_leaf = cells[1, cell] - cells[0, cell] <= leaf_size
+        cells[2, cell] = cell + 1 if is_leaf else cells[2, cells[2, cell + 1]]
+    return count
 
 
-@kernel
+@kernel(_nrt=False)
 def refit(forest: Forest, pos: np.ndarray, reach: np.ndarray) -> None:
     """Take in new positions and reaches, in vertex order. The cells keep their points."""
     order, own_pos, own_reach, start, stop, after, low, high, top = forest
@@ -114,9 +117,14 @@ def build_forest(pos: np.ndarray, reach: np.ndarray, side: np.ndarray | None, le
     if side is not None:
         band[side] += 2000
     order = np.argsort(band, kind="stable").astype(np.int32)
-    borders = np.r_[0, 1 + np.flatnonzero(np.diff(band[order])), len(order)]
-    ordered = pos.take(order, axis=0)
-    start, stop, after = _grow(order, ordered, borders, leaf_size)
+    ends = np.r_[len(order), 1 + np.flatnonzero(np.diff(band[order]))[::-1]]
+    ordered, pending, cells = (
+        pos.take(order, axis=0),
+        np.empty(len(order) + 1, int),
+        np.empty((3, 2 * len(order)), np.int32),
+    )
+    pending[: len(ends)] = ends
+    start, stop, after = cells[:, : _grow(order, ordered, pending, len(ends), leaf_size, cells)].copy()
     low, high = np.zeros((2, len(start), LANES), np.float32)
     forest = Forest(order, ordered, np.empty(len(order)), start, stop, after, low, high, np.empty(len(start)))
     refit(forest, pos, reach)

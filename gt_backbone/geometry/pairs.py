@@ -92,16 +92,22 @@ def _likely_pairs(forest: Forest, u: int, v: int, beta: float, tiles: np.ndarray
 
 
 @kernel
-def _draw_links(forest: Forest, cell_pairs: np.ndarray, beta: float, seed: int, task: int) -> np.ndarray:
-    """Candidates come at the bound's rate by geometric skips, and each is kept with p over the bound."""
+def _draw_links(
+    forest: Forest,
+    cell_pairs: np.ndarray,
+    beta: float,
+    seed: int,
+    task: int,
+    room: tuple[np.ndarray, np.ndarray] | None,
+) -> np.ndarray:
+    """Candidates come at the bound's rate by geometric skips, and each is kept with p over the bound.
+
+    Small cells are screened if there is ``room`` for `_likely_pairs`. Without, that code is not even compiled.
+    """
     order, pos, reach, start, stop, after, low, high, top = forest
-    counter, block = stream(seed, task), _BLOCK if pos.shape[1] > _SCREEN_FROM_DIM else 0
+    counter, block = stream(seed, task), 0 if room is None else _BLOCK
     links = [np.int32(0) for _ in range(0)]
     stack, depth = _stack_of(cell_pairs)
-    tiles, found = (
-        np.empty((_BLOCK // LANES, pos.shape[1] + 2, LANES), np.float32),
-        np.empty((_BLOCK**2 + 1, 2), np.int32),
-    )
     while depth:
         depth -= 1
         u, v = stack[depth, 0], stack[depth, 1]
@@ -110,16 +116,17 @@ def _draw_links(forest: Forest, cell_pairs: np.ndarray, beta: float, seed: int, 
         bound = 1 / (1 + math.exp(beta * _least_remoteness(low, high, top, u, v)))
         is_small_u, is_small_v = stop[u] - start[u] <= block, columns <= block
         is_screened = is_small_u and is_small_v and bound > _SCREENED
-        if is_screened:
-            bound = _SCREENED
-            for k in range(_likely_pairs(forest, u, v, beta, tiles, found)):
+        if room is not None:
+            tiles, found = room
+            bound = _SCREENED if is_screened else bound
+            for k in range(_likely_pairs(forest, u, v, beta, tiles, found) if is_screened else 0):
                 i, j = found[k, 0], found[k, 1]
                 one_in = 1 + math.exp(beta * _remoteness(pos, reach, i, j))
                 counter += GOLDEN
                 if (u != v or i < j) and bound * one_in < 1 and uniform(counter) * one_in < 1:
                     links.append(order[i])
                     links.append(order[j])
-        elif size * bound > _CANDIDATES:
+        if size * bound > _CANDIDATES and not is_screened:
             width_u = -1.0 if is_small_u and not is_small_v else _width(low, high, after, u)
             width_v = -1.0 if is_small_v and not is_small_u else _width(low, high, after, v)
             if max(width_u, width_v) > POINTLIKE:
@@ -142,7 +149,7 @@ def _draw_links(forest: Forest, cell_pairs: np.ndarray, beta: float, seed: int, 
                 if uniform(counter) * rate * one_in < 1 and not (is_screened and bound * one_in < 1):
                     links.append(order[i])
                     links.append(order[j])
-    return np.array(links).reshape(-1, 2)
+    return np.array(links)
 
 
 def _partner_cells(forest: Forest, cells: np.ndarray, cell: int, side: np.ndarray | None) -> np.ndarray:
@@ -162,7 +169,15 @@ def sample_links(
     cells = cells_up_to(forest, max(1024, len(pos) // 64))
 
     def draw(cell: int) -> np.ndarray:
-        return _draw_links(forest, _partner_cells(forest, cells, cell, side), float(beta), seed, cell)
+        room = None
+        if pos.shape[1] > _SCREEN_FROM_DIM:
+            room = (
+                np.empty((_BLOCK // LANES, pos.shape[1] + 2, LANES), np.float32),
+                np.empty((_BLOCK**2 + 1, 2), np.int32),
+            )
+        return _draw_links(forest, _partner_cells(forest, cells, cell, side), float(beta), seed, cell, room).reshape(
+            -1, 2
+        )
 
     return np.concatenate(list(run(draw, cells.tolist())))
 

@@ -204,7 +204,7 @@ def _thin(tiles: np.ndarray, n_own: int, count: int, law: Law, phase: float, wor
     return np.int64(end)
 
 
-@subroutine(_nrt=False)
+@subroutine(inline="always")
 def list_partners(
     forest: Forest,
     group: int,
@@ -220,7 +220,7 @@ def list_partners(
     origin, n_own = forest.pos[first], forest.stop[group] - first
     clear(work.tiles, n_own // LANES)
     for own in range(n_own):
-        put(work.tiles, own, forest.pos[first + own], origin, scale * forest.reach[first + own], meets_itself)
+        put(work.tiles, own, forest.pos[first + own], origin, scale * forest.reach[first + own], 1.0 * meets_itself)
     n_cells = _find_cells(forest, group, roots, law, budget, work)
     count = _draw_partners(forest, origin, n_cells, n_own, scale, phases[0], work)
     return (_thin(work.tiles, n_own, count, law, phases[1], work) + LANES - 1) // LANES

@@ -14,10 +14,8 @@ from gt_backbone.runtime.seeds import draw_seed, graph_tool_seeded, user_stream_
 
 
 @kernel
-def _triangles(indptr: np.ndarray, indices: np.ndarray) -> np.ndarray:
+def _triangles(indptr: np.ndarray, indices: np.ndarray, marked_by: np.ndarray, count: np.ndarray) -> np.ndarray:
     """At each vertex, given links that point from lower to higher degree."""
-    count = np.zeros(len(indptr) - 1, np.int64)
-    marked_by = np.full(len(count), -1, np.int32)
     for u in range(len(count)):
         for slot in range(indptr[u], indptr[u + 1]):
             marked_by[indices[slot]] = u
@@ -42,7 +40,8 @@ def local_clustering(edges: np.ndarray, n: int, two_mode: bool) -> np.ndarray:
     rank = degree * n + np.arange(n)
     upward = np.where((rank[edges[:, 0]] < rank[edges[:, 1]])[:, None], edges, edges[:, ::-1])
     links = sp.csr_array((np.ones(len(edges), bool), upward.T.astype(np.int32)), shape=(n, n))
-    return _triangles(links.indptr, links.indices) / np.where(degree > 1, degree * (degree - 1) / 2, np.nan)
+    triangles = _triangles(links.indptr, links.indices, np.full(n, -1, np.int32), np.zeros(n, np.int64))
+    return triangles / np.where(degree > 1, degree * (degree - 1) / 2, np.nan)
 
 
 def mean_clustering(edges: np.ndarray, n: int, two_mode: bool) -> float:

@@ -137,3 +137,18 @@ def store(_: Any, array: types.Array, index: types.BaseTuple, value: Lanes) -> A
         builder.store(values[2], _address(context, builder, signature, values), align=4)
 
     return types.void(array, index, value), lower
+
+
+@intrinsic
+def prefetch(_: Any, array: types.Array, row: types.Integer) -> Any:
+    """Start to bring ``array[row]`` into the cache. The row may lie outside the array."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        given = context.make_array(array)(context, builder, values[0])
+        offset = builder.mul(context.cast(builder, values[1], row, types.intp), builder.extract_value(given.strides, 0))
+        address, flag = cgutils.pointer_add(builder, given.data, offset, cgutils.voidptr_t), ir.IntType(32)
+        declared = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+        hint = cgutils.get_or_insert_function(builder.module, declared, "llvm.prefetch.p0")
+        builder.call(hint, [address, flag(0), flag(3), flag(1)])  # data, for reading, into every level
+
+    return types.void(array, row), lower
