@@ -264,13 +264,6 @@ def is_at_work(process):
     return process.cpu_times().user > 1
 
 
-def test_embed_warns_when_a_file_looks_two_mode(tmp_path, capsys):
-    path = tmp_path / "in.csv"
-    path.write_text("plant,insect\n" + "".join(f"p{i},i{(i + k) % 9}\n" for i in range(9) for k in range(3)))
-    assert main(["embed", str(path), "--max-steps", "0"]) == 0
-    assert "add --two-mode" in capsys.readouterr().err
-
-
 def test_filter_with_the_mixture(run):
     run("generate mixture --n-a 200 --n-geometric 100 --n-random 100 --beta 3 --seed 1 -o planted.gt")
     run("filter planted.gt --n-surrogates 50 --mixture --seed 1 -o out.gt -o out.csv --plot out.png")
@@ -282,8 +275,17 @@ def test_filter_with_the_mixture(run):
 def test_predict_links_uses_the_predictor_and_asks_about_two_kinds(run):
     pairs = pd.DataFrame(np.argwhere(np.random.default_rng(0).random((8, 9)) < 0.4), columns=["userId", "movieId"])
     pairs.to_csv("ratings.csv", index=False)
-    assert "--two-mode if they do, or --one-mode" in run("predict-links ratings.csv", fails=True)
+    Path("apart.csv").write_text("a,x\na,y\nb,x\nb,z\n")
+    for command in ("predict-links ratings.csv", "embed ratings.csv", "embed apart.csv --no-header"):
+        assert "--two-mode if they do, or --one-mode" in run(command, fails=True)
     for flag, load in (("--two-mode", gb.load_bipartite), ("--one-mode", gb.load_unipartite)):
         expected = gb.fit_link_predictor(load("ratings.csv"), missing=0.2, rng=2).predict_links(5)
         printed = pd.read_csv(io.StringIO(run(f"predict-links ratings.csv {flag} -n 5 --missing 0.2 --seed 2")))
         np.testing.assert_allclose(printed.probability, expected.probability)
+
+
+def test_annotate_names_points_in_the_plot(run):
+    for command in ("filter --n-surrogates 20", "embed"):
+        run(f"{command} --example southern-women --annotate 32 --plot names.svg")
+        assert "<!-- E8 -->" in Path("names.svg").read_text()
+    assert "needs --plot" in run("embed --example southern-women --annotate 3", fails=True)

@@ -1,6 +1,7 @@
 """Figures hold the right data, and users' text stays text."""
 
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -8,12 +9,11 @@ import pytest
 from graph_tool import Graph, GraphView
 from hypothesis import given, settings
 from matplotlib import pyplot
+from matplotlib.text import Text
 from planted import small_maps
 
 import gt_backbone as gb
-from gt_backbone.geometry.hyperbolic import hyperbolic_distance
-from gt_backbone.geometry.sphere import angle_between, normalised
-from gt_backbone.plot.projections import Atlas, Disc, Globe
+from gt_backbone.plot.projections import Atlas, Globe
 
 # Drawing this as mathematics would raise an error.
 AWKWARD = ["$x_{$", "_a"]
@@ -132,19 +132,10 @@ def test_other_colourings(planted):
         gb.plot.embedding(Graph())
 
 
-def test_geodesics_in_the_disc_are_shortest():
-    pos, radius = normalised(np.array([[1, 0], [1, 0.001], [-1, 0.5]])), np.array([20.0, 25, 3])
-    edges = np.array([[0, 1], [0, 2]])
-    for (i, j), path in zip(edges, Disc(pos, radius).geodesics(edges), strict=True):
-        r, direction = np.linalg.norm(path, axis=1), normalised(path)
-        length = hyperbolic_distance(r[1:], r[:-1], angle_between(direction[1:], direction[:-1])).sum()
-        assert length == pytest.approx(hyperbolic_distance(radius[i], radius[j], angle_between(pos[i], pos[j])), 1e-4)
-
-
 @pytest.mark.parametrize("projection", [Atlas, Globe])
 def test_geodesics_on_the_sphere_never_jump_across_the_page(planted, projection):
     page, edges = projection(planted.values["pos"]), planted.network.edges
-    paths = page.geodesics(edges)
+    paths = page.paths(edges)
     np.testing.assert_allclose(paths[:, 0], page.points[edges[:, 0]], atol=1e-7)
     assert np.isnan(paths).any()
     assert np.nanmax(np.linalg.norm(np.diff(paths, axis=1), axis=2)) < 0.5
@@ -171,3 +162,99 @@ def test_the_percentiles_ignore_the_correction():
     strict = gb.geometric_backbone(gb.datasets.languages(), correction="bonferroni", n_surrogates=30, rng=1)
     for first, second in zip(*(gb.plot.backbone(one).lines for one in (strict, strict.at(0.05, None))), strict=True):
         np.testing.assert_array_equal(first.get_ydata(), second.get_ydata())
+
+
+def boxes_of(ax):
+    ax.figure.canvas.draw()
+    return [Text.get_window_extent(text) for text in ax.texts if text.get_gid() != "footnote"]
+
+
+def is_inside(box, frame):
+    return (box.min >= frame.min - 0.5).all() and (box.max <= frame.max + 0.5).all()
+
+
+@pytest.mark.parametrize("dim", [1, 2])
+def test_names_stay_apart_and_in_the_panel_when_the_figure_shrinks(dim):
+    embedding = gb.Embedding.from_coordinates(gb.generate_sd(300, dim=dim, rng=1))
+    ax = gb.plot.embedding(embedding, annotate=40)
+    hubs = np.argsort(-embedding.network.degree, kind="stable")[:40]
+    assert [text.get_text() for text in ax.texts] == [str(hub) for hub in hubs]
+    np.testing.assert_allclose([text.xy for text in ax.texts], embedding.layout().get_2d_array([0, 1]).T[hubs])
+    for inches in ((6, 5), (3.4, 2.4)):
+        ax.figure.set_size_inches(inches)
+        boxes = boxes_of(ax)
+        assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
+        assert all(is_inside(box, ax.bbox) for box in boxes)
+
+
+def test_a_backbone_names_its_strongest_vertices_or_those_given():
+    result = gb.geometric_backbone(gb.datasets.languages(), n_surrogates=50, sampler="numba", rng=1)
+    table = result.to_frame().sort_values(["pvalue", "zscore"], ascending=[True, False]).set_index("name")
+    assert [text.get_text() for text in gb.plot.backbone(result, annotate=3).texts] == list(table.index[:3])
+    ax = gb.plot.backbone(result, annotate={"en": AWKWARD[0], "fr": "French"})
+    assert len(boxes_of(ax)) == 2 and [text.get_text() for text in ax.texts] == [AWKWARD[0], "French"]
+    assert tuple(ax.texts[1].xy) == (table.degree["fr"], table.clustering["fr"])
+    for annotate, complaint in [(["nobody"], "no vertex is named"), (["is"], "not tested"), (-1, "annotate")]:
+        with pytest.raises(ValueError, match=complaint):
+            gb.plot.backbone(result, annotate=annotate)
+
+
+def test_a_graph_without_names_shows_its_labels_and_too_many_are_refused():
+    g = gb.generate_sd(300, rng=1)
+    g.vp.label = g.new_vp("string", vals=[f"v{index}" for index in range(300)])
+    embedding = gb.Embedding.from_coordinates(g)
+    assert [text.get_text() for text in gb.plot.embedding(embedding, annotate=[7]).texts] == ["v7"]
+    with pytest.raises(ValueError, match="at most 200"):
+        gb.plot.embedding(embedding, annotate=300)
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+def test_ten_panels_keep_their_legends_off_all_data_and_on_the_page(layout):
+    result = gb.geometric_backbone(gb.datasets.languages(), n_surrogates=20, sampler="numba", rng=1)
+    figure, axes = pyplot.subplots(2, 5, figsize=(9, 4.5), layout=layout)
+    for ax in axes.flat:
+        gb.plot.backbone(result, ax=ax)
+    figure.canvas.draw()
+    legends = [ax.get_legend().get_window_extent() for ax in axes.flat]
+    assert all(is_inside(box, figure.bbox) for box in legends)
+    assert not any(box.overlaps(ax.bbox) for box in legends for ax in axes.flat)
+    assert not any(first.overlaps(second) for first, second in combinations(legends, 2))
+
+
+@pytest.mark.parametrize("size", [None, (3.4, 3), (9, 3)])
+@pytest.mark.parametrize("dim", [1, 2])
+def test_a_maps_legend_is_on_the_page(dim, size):
+    embedding = gb.Embedding.from_coordinates(gb.generate_sd(120, dim=dim, rng=1))
+    labels = [f"a class with a long name, {index % 6}" for index in range(120)]
+    ax = gb.plot.embedding(embedding, color=labels, ax=size and pyplot.subplots(figsize=size)[1])
+    ax.figure.canvas.draw()
+    box = ax.get_legend().get_window_extent()
+    assert is_inside(box, ax.figure.bbox) and not box.overlaps(ax.bbox)
+
+
+def test_zeros_and_ones_are_two_classes(planted):
+    assert legend_of(gb.plot.embedding(planted, color=np.arange(120) % 2 * 1.0)) == ["0", "1"]
+
+
+def test_many_links_are_ink_where_they_run_in_their_vertices_colour():
+    angles = np.random.default_rng(1).uniform(0.1, 1.4, 400)  # all in the upper right quarter
+    embedding = gb.Embedding.from_coordinates(gb.generate_sd(400, dim=1, pos=angles, mean_degree=12, rng=1))
+    (image,) = gb.plot.embedding(embedding, color=np.tile([1.0, 0, 0], (400, 1)), edges=True).images
+    pixels, middle = np.asarray(image.get_array()), len(image.get_array()) // 2
+    inked = pixels[..., 3] > 0
+    assert inked[middle:, middle:].sum() == inked.sum() > 10_000
+    assert (pixels[inked][:, 0] > 200).all() and not pixels[inked][:, 1:3].any()
+
+
+@pytest.mark.parametrize("dim", [1, 2])
+def test_uncertainty_is_drawn_at_its_angle(dim):
+    embedding = gb.embed(gb.generate_sd(100, dim=dim, rng=1), dim=dim, rng=1)
+    ax = gb.plot.embedding(embedding, annotate=[5], uncertainty=True)
+    (path,), angle = ax.collections[-2].get_paths(), embedding.uncertainty[5]
+    if dim == 1:
+        assert np.ptp(np.unwrap(np.angle(path.vertices @ [1, 1j]))) == pytest.approx(2 * angle)
+    else:  # the map keeps areas, and its own is 2 pi
+        x, y = path.vertices.T
+        assert abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2 == pytest.approx(np.pi * (1 - np.cos(angle)), rel=0.01)
+    with pytest.raises(ValueError, match="no uncertainty"):
+        gb.plot.embedding(gb.Embedding.from_coordinates(embedding.graph), uncertainty=True)

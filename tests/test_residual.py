@@ -203,3 +203,13 @@ def test_large_counts_are_redrawn_with_the_binomial_law():
     drawn = Redrawer(table, expectation(table)).columns_like(np.zeros(20_000, int), np.random.default_rng(0))
     first = drawn.values[drawn.row == 0]
     assert (first.mean(), first.var()) == (pytest.approx(150, abs=0.3), pytest.approx(105, rel=0.04))
+
+
+def test_hubs_that_are_looked_up_give_the_same_statistic(monkeypatch):
+    rng = np.random.default_rng(0)
+    table = table_of(rng.poisson(np.r_[2, 1, 1, np.full(40, 0.02)][:, None, None], (43, 80, 1)), True)
+    owners, looked_up = np.arange(80), Residuals(table)
+    probes = Redrawer(table, looked_up.fit).columns_like(owners, rng)
+    assert looked_up._table[-1].shape == (43, 3)
+    monkeypatch.setattr("gt_backbone.backbone.residual.cycles._MOST_HUBS", 0)
+    assert_allclose(looked_up.statistic(probes, owners), Residuals(table).statistic(probes, owners), atol=1e-8)

@@ -36,12 +36,15 @@ CALLS = {
     "load_labels": lambda labels_file: gb.load_labels(labels_file),
     "bipartite_graph": lambda matrix: gb.bipartite_graph(matrix),
     "unipartite_graph": lambda one_mode_pairs: gb.unipartite_graph(one_mode_pairs),
+    "save_graph": lambda stored_backbone, folder: gb.save_graph(stored_backbone, folder / "saved.graphml"),
     "incidence_frame": lambda two_mode: gb.incidence_frame(two_mode),
     "drop_leaves": lambda two_mode: gb.drop_leaves(two_mode),
     "bipartite_clustering": lambda two_mode: gb.bipartite_clustering(two_mode),
     "cm_surrogates (5)": lambda two_mode: [s.num_edges() for s in gb.cm_surrogates(two_mode, 5, rng=1)],
     "geometric_backbone": backbone_by("graph-tool"),
     "geometric_backbone (numba)": backbone_by("numba"),
+    "residual_backbone": lambda two_mode: gb.residual_backbone(two_mode, rng=1),
+    "residual_backbone (counts)": lambda counts: gb.residual_backbone(counts, weight="weight", rng=1),
     "Backbone (at, view, to_frame)": lambda backbone: (backbone.at(0.1, "fdr").view(), backbone.to_frame()),
     "Backbone (from_graph, store)": lambda stored_backbone: gb.Backbone.from_graph(stored_backbone).store(),
     "BackboneSelector (numba)": lambda matrix: gb.BackboneSelector(
@@ -52,8 +55,11 @@ CALLS = {
     "generate_bipartite_sd": lambda n: gb.generate_bipartite_sd(n // 2, n // 2, mean_degree=10, rng=1),
     "generate_bipartite_scm": lambda n: gb.generate_bipartite_scm(n // 2, n // 2, mean_degree=10, rng=1),
     "generate_mixture": lambda links: gb.generate_mixture(links // 16, links // 32, links // 32, rng=1),
+    "generate_counts": lambda links: gb.generate_counts(links // 100, 50, 50, visits=3 * links, rng=1),
     "Embedding (from_coordinates)": lambda one_mode: gb.Embedding.from_coordinates(one_mode),
     "Embedding (predict_links)": lambda planted: planted.predict_links(100),
+    "Embedding (predict_links, for each source)": lambda planted: planted.predict_links(10, per_source=True),
+    "Embedding (nearest)": lambda planted: planted.nearest(0),
     "Embedding (sample)": lambda planted: planted.sample(1),
     "Embedding (probability, distance, coordinates, layout)": lambda planted, one_mode_pairs: (
         planted.probability(*one_mode_pairs.T),
@@ -78,6 +84,8 @@ CALLS = {
     "evaluate.link_prediction_curve (of a map)": lambda planted: gb.evaluate.link_prediction_curve(
         planted, scheme="complete", fractions=(0.1, 0.2), rng=1
     ),
+    "evaluate.map_labels": lambda planted: gb.evaluate.map_labels(planted, rng=1),
+    "evaluate.reconstruction": lambda planted: gb.evaluate.reconstruction(planted, rng=1),
     "evaluate.nmi_zscore": lambda labels: gb.evaluate.nmi_zscore(labels, labels // 2, rng=1),
     "evaluate.node_classification": lambda planted, labels: gb.evaluate.node_classification(planted, labels, rng=1),
     "evaluate.topology_labels": lambda two_mode: gb.evaluate.topology_labels(two_mode, rng=1),
@@ -99,11 +107,21 @@ HEAVY_CALLS = {
     "embed": lambda one_mode: gb.embed(one_mode, rng=1),
     "embed (features)": lambda one_mode, features: gb.embed(one_mode, features, rng=1),
     "embed_bipartite": lambda two_mode: gb.embed_bipartite(two_mode, rng=1),
+    "infer_dim": lambda two_mode: gb.infer_dim(two_mode, rng=1),
+    "plot.dimension": lambda dimension: rendered(gb.plot.dimension(dimension)),
+    "fit_link_predictor": lambda two_mode: gb.fit_link_predictor(two_mode, rng=1).predict_links(100),
     "fit_mixture": lambda benchmark_backbone: gb.fit_mixture(benchmark_backbone, rng=1),
     "plot.mixture": lambda mixture: rendered(gb.plot.mixture(mixture)),
     "evaluate.link_prediction": lambda one_mode: gb.evaluate.link_prediction(one_mode, rng=1),
     "gt-backbone filter": lambda two_mode_file: command(
         "filter", two_mode_file, "--n-surrogates", SURROGATES, "--seed", 1
+    ),
+    "gt-backbone filter --method residual": lambda two_mode_file: command(
+        "filter", two_mode_file, "--method", "residual", "--seed", 1
+    ),
+    "gt-backbone embed --dim auto": lambda one_mode_file: command("embed", one_mode_file, "--dim", "auto", "--seed", 1),
+    "gt-backbone predict-links (of a network)": lambda one_mode_file: command(
+        "predict-links", one_mode_file, "--seed", 1
     ),
     "gt-backbone percolate": lambda two_mode_file: command(
         "percolate", two_mode_file, "--n-surrogates", SURROGATES, "--n-runs", 100, "--seed", 1

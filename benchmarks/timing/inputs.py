@@ -39,6 +39,14 @@ class Inputs:
         return gb.generate_sd(self.n, mean_degree=10, rng=1)
 
     @cached_property
+    def counts(self):
+        return gb.generate_counts(self.links // 100, 50, 50, visits=3 * self.links, rng=1)
+
+    @cached_property
+    def dimension(self):
+        return gb.infer_dim(self.one_mode, dims=(1, 2), rng=1)
+
+    @cached_property
     def two_mode_pairs(self):
         return np.sort(self.two_mode.get_edges(), axis=1)
 

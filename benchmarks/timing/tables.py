@@ -17,7 +17,10 @@ ON_SHAPES = {
     "geometric_backbone (numba)": 3_000,
     "percolation (100 runs)": 3_000,
     "evaluate.topology_labels": 3_000,
+    "residual_backbone": 10_000,
     "embed_bipartite": 300,
+    "infer_dim": 2_000,
+    "fit_link_predictor": 2_000,
 }
 # Under this, the allocator's noise is larger than the call's memory.
 _MEASURABLE_MEGABYTES = 1

@@ -57,7 +57,7 @@ class Bands:
         """Of `turned` marks, those that sit a round out, and blocks that hold the others."""
         (column, row), n = marks, len(self.degree)
         if not self.is_nested:
-            band = (rng.permutation(n) % self.count).astype(np.uint16).take(row)
+            band: np.ndarray = (rng.permutation(n) % self.count).astype(np.uint16).take(row)
             members = np.split(np.argsort(band, kind="stable"), np.cumsum(np.bincount(band))[:-1])
             return (column[:0], row[:0]), (_block(column.take(own), row.take(own)) for own in members)
         # Any number of bands comes up, also one, so that every swap stays possible.

@@ -41,6 +41,7 @@ def _filter(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--mixture", action="store_true", help="sharpen the labels by fitting the mixture")
     parser.add_argument("--dim", type=dimension, help="the mixture's dimension (default auto)")
     _add_output(parser, "the table of vertices (.csv, .tsv) or the labelled graph (.gt, .graphml)", plot=True)
+    _add_annotate(parser)
     _add_running(parser)
     _add_network(parser, "a two-mode network")
 
@@ -66,6 +67,7 @@ def _embed(parser: argparse.ArgumentParser) -> None:
         help="compare the network with surrogates of the map, and draw that if a FIGURE is named",
     )
     _add_output(parser, "the map: a table (.csv, .tsv), a graph (.gt, .graphml) or .inf_coord", plot=True)
+    _add_annotate(parser)
     _add_running(parser)
     _add_network(parser, "a network")
     _add_reading(parser, "labels-")
@@ -158,6 +160,10 @@ def _add_output(parser: argparse.ArgumentParser, what: str, plot: bool = False, 
     add("-o", "--output", action="append", default=[], required=required, metavar="FILE", help=f"write {what}")
     if plot:
         add("--plot", metavar="FIGURE", help="draw the result (.png, .pdf, .svg)")
+
+
+def _add_annotate(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--annotate", type=int, metavar="N", help="name the N most notable vertices in the plot")
 
 
 def _add_running(parser: argparse.ArgumentParser, jobs: bool = True) -> None:

@@ -1,6 +1,5 @@
 """``gt-backbone embed``."""
 
-import warnings
 from argparse import Namespace
 
 import numpy as np
@@ -38,7 +37,7 @@ def run(args: Namespace) -> None:
         else:
             save_graph(embedding.store(), path)
     if args.plot:
-        outputs.write_figure("embedding", embedding, args.plot, color=colours)
+        outputs.write_figure("embedding", embedding, args.plot, color=colours, annotate=args.annotate)
     if args.validate:
         validation = gb.evaluate.validation(embedding, rng=args.seed)
         report(validation, args)
@@ -57,12 +56,10 @@ def read_embedded_network(args: Namespace) -> Graph:
     g = read_input(args, two_mode=args.two_mode or bool(given(args, "side", "side_names")))
     if "side" in g.vp or args.one_mode:
         return g
-    if "two_kinds" in g.gp and args.command == "predict-links" and not gb.Embedding.is_stored_in(g):
-        raise ValueError(
-            f"the columns {g.gp['two_kinds']} could hold two kinds of thing: give --two-mode if they do, or --one-mode"
-        )
-    if "two_kinds" in g.gp or (g.num_edges() and not np.isin(*g.get_edges().T).any()):
-        warnings.warn("the columns could hold two kinds of thing; if they do, add --two-mode", stacklevel=1)
+    is_apart = g.num_edges() and not np.isin(*g.get_edges().T).any()
+    if ("two_kinds" in g.gp or is_apart) and not gb.Embedding.is_stored_in(g):
+        columns = f"the columns {g.gp['two_kinds']}" if "two_kinds" in g.gp else "the columns share no name, and"
+        raise ValueError(f"{columns} could hold two kinds of thing: give --two-mode if they do, or --one-mode")
     return g
 
 

@@ -34,7 +34,9 @@ def run(args: Namespace) -> None:
             g = backbone.store()
             save_graph(g if mixture is None else mixture.store(g), path)
     if args.plot:
-        outputs.write_figure("mixture" if args.mixture else "backbone", mixture or backbone, args.plot)
+        outputs.write_figure(
+            "mixture" if args.mixture else "backbone", mixture or backbone, args.plot, annotate=args.annotate
+        )
 
 
 def find_backbone(g: Graph, args: Namespace) -> "gb.Backbone":

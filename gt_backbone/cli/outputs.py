@@ -11,6 +11,8 @@ import pandas as pd
 from gt_backbone.io.files.cells import FORMULA_START
 from gt_backbone.io.files.text import suffix_of
 from gt_backbone.io.output import atomic_path, require_output
+from gt_backbone.runtime.checks import require_count
+from gt_backbone.runtime.limits import MAX_NAMES
 
 TABLES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
 FIGURES = (".png", ".pdf", ".svg")
@@ -20,6 +22,10 @@ _INPUTS = ("file", "features", "labels", "init", "embedding")
 
 def require_outputs(args: Namespace, suffixes: Sequence[str], **others: Sequence[str]) -> None:
     """Check ``-o``, and the other options that name an output, before the work starts."""
+    if getattr(args, "annotate", None) is not None:
+        require_count("--annotate", args.annotate, 0, MAX_NAMES)
+        if not args.plot:
+            raise ValueError("--annotate names points in the plot, so it needs --plot")
     inputs = [path for name in _INPUTS if (path := getattr(args, name, None))]
     outputs = [(path, suffixes) for path in args.output]
     outputs += [(path, others[name]) for name in others if isinstance(path := getattr(args, name), str)]

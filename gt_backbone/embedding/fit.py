@@ -63,8 +63,8 @@ def embed(
         With ``vp.side`` the model is two-mode, as in `embed_bipartite`.
     features : matrix, DataFrame or VertexPropertyMap, optional
         A row for each vertex, dense or sparse, binary or real; a DataFrame is matched by name. Their cosine
-        similarity gives the start: UMAP on the sphere if ``dim`` is 2, otherwise the slow modes of their
-        nearest-neighbour graph. A vertex with no features starts among its neighbours.
+        similarity gives the start: the slow modes of their nearest-neighbour graph, refined by UMAP if ``dim``
+        is 2 and ``max_steps`` is given. A vertex with no features starts among its neighbours.
     dim : int or "auto", optional
         The sphere's dimension D, from 1 to 16; the hyperbolic space has one more. By default 2, or that of ``init``.
         "auto" takes that of `infer_dim`.

@@ -25,7 +25,7 @@ from gt_backbone.geometry.partners import (
     list_partners,
     put,
 )
-from gt_backbone.runtime.kernels import kernel, subroutine
+from gt_backbone.runtime.kernels import kernel, signed, subroutine, unsigned
 from gt_backbone.runtime.lanes import LANES, filled, load, prefetch, sqrt, store, total
 from gt_backbone.runtime.streams import GOLDEN, stream, uniform
 from gt_backbone.runtime.workers import Mapper
@@ -64,7 +64,7 @@ def pair_terms(tiles: np.ndarray, count: int, here: np.ndarray, beta: float, sof
         dx, dy = load(tiles, (tile, OFFSET)) - x, load(tiles, (tile, OFFSET + 1)) - y
         store(tiles, (tile, ANGLE2), dx * dx + dy * dy)
     for row in range(OFFSET + 2, tiles.shape[1]):
-        x = filled(here[np.uint64(row)])
+        x = filled(here[unsigned(row)])
         for tile in range(count):
             dx = load(tiles, (tile, row)) - x
             store(tiles, (tile, ANGLE2), load(tiles, (tile, ANGLE2)) + dx * dx)
@@ -88,7 +88,7 @@ def _add_up(
     tiles: np.ndarray, n_pairs: int, n_tiles: int, own: int, law: Law, with_loss: bool, vertex: int, sums: Sums
 ) -> None:
     """The first ``n_pairs`` tiles are pairs. The rest are links, which add their logit."""
-    home, lane, dim = own // np.uint64(LANES), own % np.uint64(LANES), sums.gradient.shape[1] - 1
+    home, lane, dim = own // unsigned(LANES), own % unsigned(LANES), sums.gradient.shape[1] - 1
     here, weights = tiles[home, :, lane], load(tiles, (home, WEIGHT))
     store(tiles, (home, WEIGHT), weights * load(_ALL_BUT, (lane,)))
     pair_terms(tiles, n_tiles, here, law.beta, law.softening2)
@@ -113,7 +113,7 @@ def _add_up(
             loss += load(tiles, (tile, WEIGHT)) * load(tiles, (tile, LOGIT)) * (1 / LOG2_E)
     store(tiles, (home, WEIGHT), weights)
     for d in range(dim + 1):
-        x, push = filled(here[np.uint64(OFFSET + d)]), filled(0)
+        x, push = filled(here[unsigned(OFFSET + d)]), filled(0)
         for tile in range(n_tiles):
             push += load(tiles, (tile, SPARE)) * (load(tiles, (tile, OFFSET + d)) - x)
         sums.gradient[vertex, d] = law.beta * total(push)
@@ -158,20 +158,20 @@ def _sum_groups(
     for group in groups:
         members, most_links = forest.order[forest.start[group] : forest.stop[group]], 0
         for vertex in members:
-            most_links = max(most_links, np.int64(indptr[vertex + one] - indptr[vertex]))
+            most_links = max(most_links, signed(indptr[vertex + one] - indptr[vertex]))
             prefetch(neighbours, indptr[vertex])
         budget = max(2 * law.density, 1) * (_BUDGET + most_links)
         others = roots[:first_b_root] if first_b_root and group >= roots[first_b_root] else roots[first_b_root:]
         phases = uniform(stream(seed, group)), uniform(stream(seed, group) + GOLDEN)
         n_pairs = list_partners(forest, group, others, first_b_root == 0, law, budget, phases, work)
         origin = pos[members[0]]
-        for own in range(np.uint64(len(members))):
-            vertex = np.uint64(members[own])
-            first, degree = np.uint64(indptr[vertex]), np.int64(indptr[vertex + one] - indptr[vertex])
-            _prefetch_vertex(members[min(np.int64(own) + 1, len(members) - 1)], indptr, neighbours, pos, reach, sums)
+        for own in range(unsigned(len(members))):
+            vertex = unsigned(members[own])
+            first, degree = unsigned(indptr[vertex]), signed(indptr[vertex + one] - indptr[vertex])
+            _prefetch_vertex(members[min(signed(own) + 1, len(members) - 1)], indptr, neighbours, pos, reach, sums)
             clear(tiles, n_pairs + degree // LANES)
             for link in range(degree):
-                other = neighbours[first + np.uint64(link)]
+                other = neighbours[first + unsigned(link)]
                 put(tiles, n_pairs * LANES + link, pos[other], origin, scale * reach[other], 1.0)
             _add_up(tiles, n_pairs, n_pairs + (degree + LANES - 1) // LANES, own, law, with_loss, vertex, sums)
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from gt_backbone.geometry.fastmath import LOG2_E, F, exp2, log2
 from gt_backbone.geometry.forest import Forest, squared_gap
-from gt_backbone.runtime.kernels import subroutine
+from gt_backbone.runtime.kernels import signed, subroutine, unsigned
 from gt_backbone.runtime.lanes import LANES, filled, load, store, total
 
 # A list is kept in tiles of `LANES` entries. These are a tile's rows: work space first, and last the offsets from an
@@ -59,10 +59,10 @@ class Workspace(NamedTuple):
 
 @subroutine(_nrt=False)
 def put(tiles: np.ndarray, slot: int, pos: np.ndarray, origin: np.ndarray, bias: float, weight: float) -> None:
-    tile, lane = np.uint64(slot) // np.uint64(LANES), np.uint64(slot) % np.uint64(LANES)
+    tile, lane = unsigned(slot) // unsigned(LANES), unsigned(slot) % unsigned(LANES)
     tiles[tile, OFFSET, lane], tiles[tile, OFFSET + 1, lane] = pos[0] - origin[0], pos[1] - origin[1]
-    for d in range(np.uint64(2), np.uint64(len(pos))):
-        tiles[tile, np.uint64(OFFSET) + d, lane] = pos[d] - origin[d]
+    for d in range(unsigned(2), unsigned(len(pos))):
+        tiles[tile, unsigned(OFFSET) + d, lane] = pos[d] - origin[d]
     tiles[tile, BIAS, lane] = bias
     tiles[tile, WEIGHT, lane] = weight
 
@@ -110,17 +110,17 @@ def _find_cells(forest: Forest, group: int, roots: np.ndarray, law: Law, budget:
     """
     _, _, _, start, stop, after, low, high, top = forest
     queue, rates, scale = work.queue, work.rates, law.beta * LOG2_E
-    level, one, lanes = np.log2(law.density) + scale * top[group], np.uint64(1), np.uint64(LANES)
+    level, one, lanes = np.log2(law.density) + scale * top[group], unsigned(1), unsigned(LANES)
     for k in range(len(roots)):
         queue[k] = roots[k]
-    first, last, found = np.uint64(0), np.uint64(len(roots)), np.uint64(0)
+    first, last, found = unsigned(0), unsigned(len(roots)), unsigned(0)
     while first < last:
         count = last - first
         for tile in range((count + lanes - one) // lanes):
             store(rates, (tile, 0), filled(1))
             store(rates, (tile, 1), filled(0))
         for k in range(count):
-            rates[k // lanes, 0, k % lanes] = squared_gap(low, high, np.uint64(group), queue[first + k])
+            rates[k // lanes, 0, k % lanes] = squared_gap(low, high, unsigned(group), queue[first + k])
             rates[k // lanes, 1, k % lanes] = level + scale * top[queue[first + k]]
         for tile in range((count + lanes - one) // lanes):
             store(
@@ -129,18 +129,18 @@ def _find_cells(forest: Forest, group: int, roots: np.ndarray, law: Law, budget:
                 min(exp2(load(rates, (tile, 1)) - law.beta / 2 * log2(load(rates, (tile, 0)) + law.softening2)), 1),
             )
         if count > budget:
-            _keep_nearest(forest, group, np.int64(first), np.int64(last), budget, work)
+            _keep_nearest(forest, group, signed(first), signed(last), budget, work)
         for k in range(count):
             cell, rate = queue[first + k], rates[k // lanes, 0, k % lanes]
-            left, is_other = np.int64(cell) + 1, cell != group
+            left, is_other = signed(cell) + 1, cell != group
             is_wanted = (rate * F(stop[cell] - start[cell]) > F(_FEW)) | ((cell < group) & (group < after[cell]))
             opens = is_wanted & is_other & (after[cell] != left)
-            queue[last], queue[last + one] = left, after[np.uint64(min(left, len(after) - 1))]
-            last += np.uint64(2 * opens)
+            queue[last], queue[last + one] = left, after[unsigned(min(left, len(after) - 1))]
+            last += unsigned(2 * opens)
             work.cells[found], work.chances[found] = cell, rate
-            found += np.uint64(is_other & ~opens)
+            found += unsigned(is_other & ~opens)
         first += count
-    return np.int64(found)
+    return signed(found)
 
 
 @subroutine(_nrt=False)
@@ -151,15 +151,15 @@ def _draw_partners(
     start, stop, owners, border = forest.start, forest.stop, work.owners, -phase
     for k in range(n_cells):
         work.borders[k] = border
-        owners[np.uint64(np.ceil(border))] = k
+        owners[unsigned(np.ceil(border))] = k
         border += work.chances[k] * (stop[work.cells[k]] - start[work.cells[k]])
-    count, owner = np.int64(np.ceil(border)), np.uint32(0)
+    count, owner = signed(np.ceil(border)), np.uint32(0)
     clear(work.tiles, max((first + count) // LANES, first // LANES + 1))
     for draw in range(count):
         owner = max(owner, owners[draw])
         owners[draw] = 0
         cell, stride = work.cells[owner], 1 / work.chances[owner]
-        point = np.uint64(min(start[cell] + np.int64((draw - work.borders[owner]) * stride), stop[cell] - 1))
+        point = unsigned(min(start[cell] + signed((draw - work.borders[owner]) * stride), stop[cell] - 1))
         put(work.tiles, first + draw, forest.pos[point], origin, scale * forest.reach[point], stride)
     owners[count] = 0
     return first + count
@@ -168,15 +168,15 @@ def _draw_partners(
 @subroutine(_nrt=False)
 def _thin(tiles: np.ndarray, n_own: int, count: int, law: Law, phase: float, work: Workspace) -> int:
     """Draw again, by the largest probability that each entry really has with the group. Returns the new length."""
-    n_tiles, width, lanes = (count + LANES - 1) // LANES, tiles.shape[1] - OFFSET, np.uint64(LANES)
+    n_tiles, width, lanes = (count + LANES - 1) // LANES, tiles.shape[1] - OFFSET, unsigned(LANES)
     for tile in range((n_own + LANES - 1) // LANES):
         store(work.rates, (tile, 0), exp2((tiles[0, BIAS, 0] - load(tiles, (tile, BIAS))) * (2 / law.beta)))
     for tile in range(n_tiles):
         nearest = filled(1e30)
-        for own in range(np.uint64(n_own)):
+        for own in range(unsigned(n_own)):
             chord2 = filled(law.softening2)
             for d in range(width):
-                offset = load(tiles, (tile, OFFSET + d)) - tiles[own // lanes, np.uint64(OFFSET + d), own % lanes]
+                offset = load(tiles, (tile, OFFSET + d)) - tiles[own // lanes, unsigned(OFFSET + d), own % lanes]
                 chord2 += offset * offset
             nearest = min(nearest, chord2 * work.rates[own // lanes, 0, own % lanes])
         level = (
@@ -186,22 +186,22 @@ def _thin(tiles: np.ndarray, n_own: int, count: int, law: Law, phase: float, wor
             - law.beta / 2 * log2(nearest)
         )
         store(tiles, (tile, SPARE), min(min(exp2(level), 1) * load(tiles, (tile, WEIGHT)), 1))
-    kept, border = np.uint64(0), phase
-    for slot in range(np.uint64(n_own), np.uint64(count)):
+    kept, border = unsigned(0), phase
+    for slot in range(unsigned(n_own), unsigned(count)):
         work.owners[kept] = slot
         border += tiles[slot // lanes, SPARE, slot % lanes]
-        kept = np.uint64(border)
+        kept = unsigned(border)
     for k in range(kept):
-        source, target = np.uint64(work.owners[k]), np.uint64(n_own) + k
+        source, target = unsigned(work.owners[k]), unsigned(n_own) + k
         work.owners[k] = 0
         tiles[source // lanes, WEIGHT, source % lanes] /= tiles[source // lanes, SPARE, source % lanes]
-        for row in range(np.uint64(WEIGHT), np.uint64(tiles.shape[1])):
+        for row in range(unsigned(WEIGHT), unsigned(tiles.shape[1])):
             tiles[target // lanes, row, target % lanes] = tiles[source // lanes, row, source % lanes]
     work.owners[kept] = 0
-    end = np.uint64(n_own) + kept
+    end = unsigned(n_own) + kept
     for lane in range(end % lanes, lanes):
         tiles[end // lanes, WEIGHT, lane] = 0
-    return np.int64(end)
+    return signed(end)
 
 
 @subroutine(inline="always")

@@ -17,13 +17,18 @@ from gt_backbone.evaluate.inputs import require_result
 from gt_backbone.mixture.result import Mixture
 from gt_backbone.plot import canvas
 from gt_backbone.plot.canvas import BLUE, GREEN, GREY, LITERAL, ORANGE, PURPLE
+from gt_backbone.plot.names import chosen, name_points
+from gt_backbone.runtime.checks import examples
 
 _COLOURS = {"signal": BLUE, "noise": ORANGE, "unresolved": GREY, "random": GREY}
+_MEASURES = {True: ("bipartite clustering C3", "C3"), False: ("signed 4-cycles of residuals", "signed 4-cycles")}
 _NULL_LINES = {85: GREEN, 95: PURPLE, 99: "black"}
 
 
-def _against_degree(ax: Axes, result: Labelling, side: str, heights: np.ndarray) -> list[canvas.Entry]:
-    """Draw one side's tested vertices, coloured by their label."""
+def _against_degree(
+    ax: Axes, result: Labelling, side: str, heights: np.ndarray, named: dict[int, str]
+) -> list[canvas.Entry]:
+    """Draw one side's tested vertices, coloured by their label, and name those among ``named``."""
     network = result.network
     shown = np.flatnonzero(result.is_tested & side_mask(network.side, side))
     shown = np.random.default_rng(0).permutation(shown)  # so that no label covers another
@@ -33,19 +38,27 @@ def _against_degree(ax: Axes, result: Labelling, side: str, heights: np.ndarray)
         members = result.values.get(label, np.zeros(network.n, bool))[shown]
         colours[members] = to_rgba_array(_COLOURS[label])
         if members.any() or label != "unresolved":
-            entries.append((canvas.dot(_COLOURS[label]), f"{label} ({members.sum():,})"))
-    ax.scatter(network.degree[shown], heights[shown], c=colours, **canvas.point_style(len(shown)))
+            entries.append((canvas.swatch(_COLOURS[label]), f"{label} ({members.sum():,})"))
+    ax.scatter(network.degree[shown], heights[shown], c=colours, **canvas.point_style(ax, len(shown)))
+    name_points(ax, {row: name for row, name in named.items() if row in shown}, np.c_[network.degree, heights], shown)
     canvas.degree_axis(ax, network.degree[shown])
     ax.set_title(network.describe_side(side == "B"), **LITERAL)
     return entries
 
 
-def _side_panels(result: Labelling, ax: Any) -> tuple[str, np.ndarray]:
-    sides = "AB" if result.test == "both" else result.test
-    return sides, canvas.panels(ax, len(sides))
+def _named(result: Labelling, side: str, annotate: Any, by: str | None, *merits: np.ndarray) -> dict[int, str]:
+    """The vertices to name on a side's panel. The last of ``merits`` counts most."""
+    network, ranked = result.network, np.lexsort(merits)[::-1]
+    ranked = ranked[(result.is_tested & side_mask(network.side, side))[ranked]]
+    named = chosen(network, annotate, by, None if result.test == "both" else side, ranked)
+    if untested := examples(network.names[[row for row in named if not result.is_tested[row]]]):
+        raise ValueError(f"annotate: {untested} had fewer than two links, so was not tested and has no point")
+    return named
 
 
-def backbone(result: Backbone, *, ax: Any = None) -> Any:
+def backbone(
+    result: Backbone, *, annotate: Any = None, by: str | None = None, legend: bool = True, ax: Any = None
+) -> Any:
     """C3, or the residual statistic, against degree, with the 85th, 95th and 99th percentiles of the null.
 
     Colours follow the backbone's own level and correction; the percentiles are never corrected. Where the
@@ -54,6 +67,11 @@ def backbone(result: Backbone, *, ax: Any = None) -> Any:
     Parameters
     ----------
     result : Backbone
+    annotate : int, vertices or dict, optional
+        Name these vertices, or so many on each side, those with the smallest p-values. A dict gives each its text.
+    by : {"name", "index"}, optional
+        What integers among the vertices mean.
+    legend : bool
     ax : Axes, optional
         Two of them if both sides were tested.
 
@@ -67,11 +85,13 @@ def backbone(result: Backbone, *, ax: Any = None) -> Any:
     'degree'
     """
     require_result(result, Backbone)
-    sides, axes = _side_panels(result, ax)
+    sides, values = "AB" if result.test == "both" else result.test, result.values
+    named = {side: _named(result, side, annotate, by, values["zscore"], -values["pvalue"]) for side in sides}
+    axes = canvas.panels(ax, len(sides))
     thresholds = {level: result.at(1 - level / 100, None).values["threshold"] for level in _NULL_LINES}
     clustering = result.measure
     for side, panel in zip(sides, axes, strict=True):
-        points, lines = _against_degree(panel, result, side, clustering), []
+        points, lines = _against_degree(panel, result, side, clustering, named[side]), []
         members = np.flatnonzero(result.is_tested & side_mask(result.network.side, side))
         degrees = np.unique(result.network.degree[members])
         # With counts or strata, vertices of one degree differ in their totals, and so in their thresholds.
@@ -80,44 +100,55 @@ def backbone(result: Backbone, *, ax: Any = None) -> Any:
             for level, own in thresholds.items()
         }
         for level, colour in _NULL_LINES.items():
-            style = {"color": colour, "linewidth": 1.1, "marker": "_" if len(degrees) == 1 else ""}
+            style = {
+                "color": colour,
+                "linewidth": 1.1 * canvas.scale(panel) ** 0.5,
+                "marker": "_" if len(degrees) == 1 else "",
+            }
             (line,) = panel.plot(degrees, typical[level], "--", **style)
-            lines.append((line, f"{level}th percentile"))
+            lines.append((line, f"{level}th" + " percentile" * (not canvas.is_small(panel))))
         null = typical[95]
         if (null > 0).any() and (scale := np.median(null[null > 0])) < clustering[members].max() / 20:
             linear_below = 10 ** np.floor(np.log10(scale))
             panel.set_yscale("symlog", linthresh=linear_below, linscale=0.5)
             panel.set_ylim(min(-linear_below / 5, 1.5 * clustering[members].min()), 1.5 * clustering[members].max())
-        panel.set_ylabel("bipartite clustering C3" if result.method == "c3" else "signed 4-cycles of residuals")
-        # Below the panel it covers no point, but only a figure of our own has room there.
-        below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.14), "ncols": 2}
-        canvas.legend(panel, [*lines, *points], **(below if ax is None else {"loc": "upper right"}))
+        panel.set_ylabel(_MEASURES[result.method == "c3"][canvas.is_small(panel)])
+        canvas.fit_text(panel)
+        if legend:
+            canvas.legend_outside(panel, [*lines, *points], rows=3)
     return axes if len(axes) > 1 else axes[0]
 
 
-def mixture(result: Mixture, *, ax: Axes | None = None) -> Axes:
+def mixture(
+    result: Mixture, *, annotate: Any = None, by: str | None = None, legend: bool = True, ax: Axes | None = None
+) -> Axes:
     """Each tested vertex's probability of being geometric against its degree, with their histogram at the side.
 
     Parameters
     ----------
     result : Mixture
+    annotate, by, legend
+        As in `backbone`. A number names the likeliest geometric vertices, the larger first.
     ax : Axes, optional
     """
     require_result(result, Mixture)
-    (panel,) = canvas.panels(ax, 1)
     probability = result.values["probability"]
-    entries = _against_degree(panel, result, result.test, probability)
+    named = _named(result, result.test, annotate, by, result.network.degree, probability.round(2))
+    (panel,) = canvas.panels(ax, 1)
+    entries = _against_degree(panel, result, result.test, probability, named)
     panel.axhline(0.5, color="black", linestyle="--", linewidth=0.8)
-    panel.set(ylabel="probability of being geometric", ylim=(-0.03, 1.03))
-    canvas.legend(panel, entries, loc="upper center", bbox_to_anchor=(0.5, -0.13), ncols=2)
+    panel.set(ylabel="P(geometric)" if canvas.is_small(panel) else "probability of being geometric", ylim=(-0.03, 1.03))
+    canvas.fit_text(panel)
+    if legend:
+        canvas.legend_outside(panel, entries)
     # Most points pile up at 0 and 1, where only a histogram shows how many they are.
     margin = panel.inset_axes((1.04, 0, 0.2, 1), sharey=panel)
     counts, borders = np.histogram(probability[result.is_tested], 20, (0, 1))
     margin.barh(borders[:-1], counts, 0.05, align="edge", color=[ORANGE] * 10 + [BLUE] * 10)
     margin.tick_params(labelleft=False)
     margin.locator_params(axis="x", nbins=2, prune="lower")
-    margin.tick_params(axis="x", labelsize="small", labelrotation=90)
-    margin.set_xlabel("vertices")
+    margin.tick_params(axis="x", labelsize=0.83 * canvas.text_size(panel), labelrotation=90)
+    margin.set_xlabel("vertices", fontsize=canvas.text_size(panel))
     return panel
 
 
@@ -144,9 +175,12 @@ def percolation(result: Percolation, *, ax: Axes | None = None) -> Axes:
         panel.fill_between(removed, mean - std, mean + std, color=_COLOURS[name], alpha=0.25, linewidth=0)
         (line,) = panel.plot(removed, mean, color=_COLOURS[name], marker="o" if len(curve) == 1 else "")
         entries.append((line, name))
-    panel.set(xlabel="vertices removed", ylabel="giant component (share of all vertices)")
+    panel.set(
+        xlabel="vertices removed", ylabel="giant component" + " (share of all vertices)" * (not canvas.is_small(panel))
+    )
     panel.locator_params(axis="x", integer=True)
-    canvas.legend(panel, entries, loc="lower left", title="removed")
+    canvas.fit_text(panel)
+    canvas.legend_outside(panel, entries)
     return panel
 
 
@@ -176,10 +210,13 @@ def f_score(
     panel.set_xticks(places, [f"{percentile:g}" for percentile in curve.percentile])
     panel.set(xlabel="percentile of the null", ylabel="vertices called noise")
     panel.margins(y=0.25)
+    canvas.fit_text(panel)
     scores = panel.twinx()
     (line,) = scores.plot(places, curve.f_score, "s-", color=GREEN)
-    scores.set(ylabel="F-score", ylim=(0, 1.03))
+    scores.set_ylim(0, 1.03)
+    scores.set_ylabel("F-score", fontsize=panel.yaxis.label.get_fontsize())
+    scores.tick_params(labelsize=panel.get_yticklabels()[0].get_fontsize())
     bars = [(Patch(color=light), "true positives"), (Patch(color=dark), "false positives")]
     entries = [*bars, (planted, "random vertices"), (line, "F-score")]
-    canvas.legend(panel, entries, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    canvas.legend_outside(panel, entries, rows=2)
     return panel

@@ -14,13 +14,16 @@ from matplotlib.colors import LogNorm, Normalize, to_rgba_array
 from gt_backbone.embedding.result import Embedding
 from gt_backbone.evaluate.inputs import require_result
 from gt_backbone.graphs.align import align_labels
+from gt_backbone.graphs.identity import locate_sources
 from gt_backbone.graphs.names import as_names
 from gt_backbone.graphs.network import Network
 from gt_backbone.plot import canvas
+from gt_backbone.plot.links import draw_links
+from gt_backbone.plot.names import chosen, name_points
 from gt_backbone.plot.projections import Atlas, Disc, Globe
 from gt_backbone.runtime.checks import require_choice
 
-_MAX_EDGES = 20_000
+_MOST_CIRCLES = 150
 _MISSING, _OTHER = "#c4c4c4", "#707070"
 # tab20, strong shades first, without its greys.
 _PALETTE = colormaps["tab20"]([shade + hue for shade in (0, 1) for hue in range(0, 20, 2) if hue != 14])
@@ -57,7 +60,10 @@ def _colours(network: Network, color: Any, categorical: bool | None, side: str |
     kind = pd.api.types.infer_dtype(labels)
     is_numeric = kind in ("integer", "floating", "mixed-integer-float")
     if categorical is None:
-        categorical = not is_numeric or (kind == "integer" and len(pd.unique(labels)) <= len(_PALETTE))
+        distinct = pd.unique(labels[pd.notna(labels)])
+        categorical = not is_numeric or (
+            len(distinct) <= len(_PALETTE) and all(float(one).is_integer() for one in distinct)
+        )
     if categorical:
         return _by_category(labels)
     if not is_numeric:
@@ -69,16 +75,19 @@ def _colours(network: Network, color: Any, categorical: bool | None, side: str |
     return scale.to_rgba(numbers), scale
 
 
-def _draw_edges(ax: Axes, page: Disc | Atlas, edges: np.ndarray) -> None:
-    if len(edges) > _MAX_EDGES:
-        note = f"{_MAX_EDGES:,} of {len(edges):,} links, at random"
-        ax.text(0, 0, note, transform=ax.transAxes, fontsize="x-small", color="dimgrey", va="top")
-        edges = np.random.default_rng(0).choice(edges, _MAX_EDGES, replace=False)
-    # In the disc every link bends far towards the centre, so as many links make more ink.
-    alpha = min(0.5, 60 / len(edges) ** 0.8 if isinstance(page, Disc) else 10 / len(edges) ** 0.5)
-    lines = LineCollection(list(page.geodesics(edges)), colors="#333333", linewidths=0.4, alpha=alpha, zorder=1)
-    lines.set_rasterized(len(edges) > canvas.RASTER_ABOVE)
-    ax.add_collection(lines, autolim=False)
+def _draw_uncertainty(ax: Axes, page: Disc | Atlas, result: Embedding, named: list[int], colours: np.ndarray) -> None:
+    angles, rows = result.values["uncertainty"], np.array(named) if named else np.flatnonzero(result.network.degree)
+    if not angles.any():
+        raise ValueError("this map has no uncertainty: only one that embed has fitted does")
+    if len(rows) > _MOST_CIRCLES:
+        canvas.footnote(ax, f"uncertainty of {_MOST_CIRCLES} vertices, at random")
+        rows = np.random.default_rng(0).choice(rows, _MOST_CIRCLES, replace=False)
+    style = {
+        "colors": "black" if named else 0.8 * colours[rows, :3],
+        "linewidths": 0.8 * canvas.scale(ax),
+        "alpha": 0.9 if named else 0.45,
+    }
+    ax.add_collection(LineCollection(list(page.surroundings(rows, angles[rows])), zorder=3, **style), autolim=False)
 
 
 def embedding(
@@ -88,6 +97,9 @@ def embedding(
     categorical: bool | None = None,
     side: str | None = None,
     edges: bool = False,
+    annotate: Any = None,
+    by: str | None = None,
+    uncertainty: bool = False,
     projection: str = "map",
     legend: bool = True,
     ax: Axes | None = None,
@@ -103,11 +115,18 @@ def embedding(
         Labels, numbers or RGB(A) vectors. Vertices without a value are grey. By default, the sides if two-mode.
     categorical : bool, optional
         Whether ``color`` gets a legend of its 18 commonest values, or a colour bar. By default text, bools and up to
-        18 distinct integers get a legend.
+        18 distinct whole numbers get a legend.
     side : str, optional
-        In a two-mode network, the side that ``color`` is for. Needed only if it could be either side's.
+        In a two-mode network, the side that ``color`` and ``annotate`` are for, if they could be either side's.
     edges : bool
-        Draw links along geodesics; a random 20,000 if there are more.
+        Draw the links, a random 100,000 if there are more. Those that the map does not expect are fainter.
+    annotate : int, vertices or dict, optional
+        Name these vertices, or so many of those with the most links. A dict gives each its text.
+    by : {"name", "index"}, optional
+        What integers among the vertices mean.
+    uncertainty : bool
+        Circle the named vertices at their `Embedding.uncertainty`; in the disc, draw an arc. With no names, all
+        vertices or a random 150.
     projection : {"map", "globe"}
         An equal-area map, as `Embedding.layout` gives it, or the sphere's front and back.
     legend : bool
@@ -124,6 +143,9 @@ def embedding(
         raise ValueError("a globe needs dim of 2 or more: this map is a disc")
     network, pos, kappa = result.network, result.values["pos"], result.values["kappa"]
     colours, key = _colours(network, color, categorical, side)
+    members = locate_sources(network, None, None, side)
+    ranked = members[np.argsort(-network.degree[members], kind="stable")]
+    named = chosen(network, annotate, by, side, ranked)
     page = Disc(pos, result.values["radius"]) if result.dim == 1 else {"map": Atlas, "globe": Globe}[projection](pos)
     has_key = legend and key is not None
     (panel,) = canvas.panels(ax, 1, (page.size[0] + 1.4 * has_key, page.size[1]))
@@ -132,24 +154,32 @@ def embedding(
     for outline in page.outlines:
         panel.plot(*outline.T, color=canvas.GREY, linewidth=0.8, zorder=0)
     if edges:
-        _draw_edges(panel, page, network.edges)
+        draw_links(panel, page, result, colours)
+    if uncertainty:
+        _draw_uncertainty(panel, page, result, list(named), colours)
     order = np.argsort(kappa, kind="stable")  # hubs on top
-    areas = np.minimum(np.clip(18_000 / network.n, 0.5, 20) * (kappa / kappa.mean()) ** 0.7, 200)
+    areas = (
+        np.minimum(np.clip(18_000 / network.n, 0.5, 20) * (kappa / kappa.mean()) ** 0.7, 200)
+        * canvas.scale(panel) ** 1.5
+    )
     panel.scatter(
         *page.points[order].T,
         s=np.maximum(areas[order], 0.3),
         c=colours[order],
         edgecolors="white",
-        linewidths=0.3 if network.n <= canvas.RASTER_ABOVE else 0,
+        linewidths=0.4 * canvas.scale(panel) * (areas[order] > 4),
         rasterized=network.n > canvas.RASTER_ABOVE,
         zorder=2,
     )
-    panel.margins(0.02)
+    name_points(panel, named, page.points, order)
+    rim = 1.02 * np.concatenate(page.outlines)
+    panel.set(xlim=(rim[:, 0].min(), rim[:, 0].max()), ylim=(rim[:, 1].min(), rim[:, 1].max()))
     panel.set_aspect("equal")
     panel.set_axis_off()
     if has_key and isinstance(key, ScalarMappable):
         bar = panel.figure.colorbar(key, ax=panel, shrink=0.6)
-        bar.set_label(color if isinstance(color, str) else "", **canvas.LITERAL)
+        bar.set_label(color if isinstance(color, str) else "", fontsize=canvas.text_size(panel), **canvas.LITERAL)
+        bar.ax.tick_params(labelsize=0.85 * canvas.text_size(panel))
     elif has_key:
-        canvas.legend(panel, key, loc="center left", bbox_to_anchor=(1, 0.5))
+        canvas.legend_outside(panel, key, may_stand_right=True)
     return panel

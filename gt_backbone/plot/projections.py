@@ -1,11 +1,11 @@
-"""How a map's points, geodesics and guide lines fall on the page."""
+"""How a map's points, links and guide lines fall on the page."""
 
 import numpy as np
 
-from gt_backbone.geometry.hyperbolic import hammer, hyperbolic_distance, on_page, on_two_sphere
+from gt_backbone.geometry.hyperbolic import hammer, on_page, on_two_sphere
 from gt_backbone.geometry.sphere import angle_between
 
-_ALONG = np.linspace(0, 1, 33)[:, None]
+_ALONG = np.linspace(0, 1, 25)[:, None]
 _TURN = np.linspace(-np.pi, np.pi, 181)
 _CIRCLE = np.c_[np.cos(_TURN), np.sin(_TURN)]
 _TINY = 1e-300
@@ -17,20 +17,21 @@ class Disc:
     size = (5.6, 5.6)
 
     def __init__(self, pos: np.ndarray, radius: np.ndarray) -> None:
-        self._pos, self._radius = pos, radius
         self.points = on_page(pos, radius)
         rim = 1.03 * radius.max() or 1
         self.outlines = [rim * _CIRCLE]
         self.guides = np.array([share * rim * _CIRCLE for share in (0.25, 0.5, 0.75)])
 
-    def geodesics(self, edges: np.ndarray) -> np.ndarray:
-        """On the hyperboloid a geodesic is a weighted sum of its ends."""
-        pos, radius = self._pos[edges.T], self._radius[edges.T]
-        length = hyperbolic_distance(radius[0], radius[1], angle_between(pos[0], pos[1]))[:, None, None] + 1e-9
-        first, second = (np.sinh(radius)[..., None] * pos)[:, :, None]
-        path = (np.sinh((1 - _ALONG) * length) * first + np.sinh(_ALONG * length) * second) / np.sinh(length)
-        norm = np.maximum(np.linalg.norm(path, axis=2, keepdims=True), _TINY)
-        return path / norm * np.arcsinh(norm)
+    def paths(self, edges: np.ndarray) -> np.ndarray:
+        """Straight lines, which fan out from the hubs. Geodesics would all crowd into the centre."""
+        return self.points[edges]
+
+    def surroundings(self, rows: np.ndarray, angles: np.ndarray) -> np.ndarray:
+        """Arcs that reach these angles to either side of the points."""
+        turned = (self.points[rows] @ [1, 1j])[:, None] * np.exp(
+            1j * np.outer(np.minimum(angles, np.pi), _TURN / np.pi)
+        )
+        return np.stack([turned.real, turned.imag], axis=2)
 
 
 class Atlas:
@@ -61,7 +62,14 @@ class Atlas:
         lines[:, 1:][self._is_cut(paths[:, :-1], paths[:, 1:])] = np.nan
         return lines
 
-    def geodesics(self, edges: np.ndarray) -> np.ndarray:
+    def surroundings(self, rows: np.ndarray, angles: np.ndarray) -> np.ndarray:
+        """Circles of these angular radii around the points."""
+        centres, angles = self._pos[rows], np.minimum(angles, np.pi)[:, None, None]
+        tangents = np.linalg.svd(centres[:, None])[2][:, 1:]
+        return self._lines(np.cos(angles) * centres[:, None] + np.sin(angles) * (_CIRCLE @ tangents))
+
+    def paths(self, edges: np.ndarray) -> np.ndarray:
+        """Great circles."""
         first, second = self._pos[edges.T][:, :, None]
         angle = angle_between(first, second)[..., None] + 1e-9
         path = np.sin((1 - _ALONG) * angle) * first + np.sin(_ALONG * angle) * second

@@ -54,8 +54,10 @@ def history(result: Embedding | Mapping[str, Embedding], *, ax: Any = None) -> n
         entries.append((line, name))
     likelihood.set(xlabel="step", ylabel="log-likelihood")
     drift.set(xlabel="step", ylabel="mean angle from the start (degrees)")
+    for panel in axes:
+        canvas.fit_text(panel)
     if isinstance(result, Mapping):
-        canvas.legend(likelihood, entries, loc="lower right")
+        canvas.legend_outside(likelihood, entries)
     return axes
 
 
@@ -104,13 +106,15 @@ def validation(result: Validation, *, ax: Any = None) -> np.ndarray:
         (Patch(color=GREY, alpha=0.3, linewidth=0), "95% of them"),
     ]
     entries += [(Patch(color=colour), side) for side, colour in sides.items() if len(sides) > 1]
-    canvas.legend(axes[0], entries, loc="lower left")
 
     bins = result.link_probability.query("links > 0 and model > 0")
     least = min(bins.model.min(), bins.observed.min(), 0.1) / 2 if len(bins) else 0.1
     axes[3].loglog([least, 1], [least, 1], color=GREY, linewidth=1.2)
     axes[3].loglog(bins.model, bins.observed, "o", color=BLUE, markersize=4, markeredgecolor="black", mew=0.5)
     axes[3].set(xlabel="model's link probability", ylabel="share of pairs that are linked")
+    for panel in axes:
+        canvas.fit_text(panel)
+    canvas.legend(axes[0], entries, loc="lower left")  # the curve falls from the upper left, and leaves this free
     return axes
 
 
@@ -138,8 +142,9 @@ def precision(result: pd.DataFrame | Mapping[str, pd.DataFrame], *, ax: Axes | N
     if not isinstance(result, Mapping) and "map_precision" in first and (first.scheme == "held-out").all():
         entries = [(entries[0][0], "predictor"), (panel.plot(first.fraction, first.map_precision, "o-")[0], "map")]
     (baseline,) = panel.plot(first.fraction, first.baseline_precision, "s--", color=GREY)
-    panel.set(xlabel="fraction of links missing", ylabel="precision", ylim=(0, 1.25 * panel.get_ylim()[1]))
-    canvas.legend(panel, [*entries, (baseline, "resource allocation")])
+    panel.set(xlabel="fraction of links missing", ylabel="precision", ylim=(0, 1.05 * panel.get_ylim()[1]))
+    canvas.fit_text(panel)
+    canvas.legend_outside(panel, [*entries, (baseline, "resource allocation")])
     return panel
 
 
@@ -199,4 +204,5 @@ def dimension(result: Dimension, *, ax: Axes | None = None) -> Axes:
         xticks=table.dim,
         title=f"chosen: D = {result.dim}",
     )
+    canvas.fit_text(panel)
     return panel

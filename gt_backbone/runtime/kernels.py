@@ -8,8 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 
 _njit: Any = numba.njit
+# Casts for compiled code. An unsigned index saves the test for a negative one, but mixed with a signed it gives a float.
+signed: Any = np.int64
+unsigned: Any = np.uint64
 _ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"^from (gt_backbone\.[\w.]+) import", re.MULTILINE)
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}

@@ -6,30 +6,32 @@ Arithmetic, ``min`` and ``max`` work lane by lane, and a plain number stands for
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 16
+Lanes: TypeAlias = Any  # such values exist only in compiled code
 
+_intrinsic: Any = intrinsic
 _FLOATS, _INTEGERS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
 _FUSED = ("contract",)  # a product and a sum may become one instruction
 _MANTISSA_BITS = 23
 
 
-class Lanes(types.Type):
+class _LanesType(types.Type):
     def __init__(self) -> None:
         super().__init__("Lanes")
 
 
-_lanes = Lanes()
+_lanes = _LanesType()
 
 
-@register_model(Lanes)
+@register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, own_type: Lanes) -> None:
+    def __init__(self, manager: Any, own_type: _LanesType) -> None:
         super().__init__(manager, own_type, _FLOATS)
 
 
@@ -65,7 +67,7 @@ def _define(function: Callable[..., Any], emit: Callable[[Any, Any, Any], Any]) 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return emit(builder, *(_as_lanes(context, builder, *one) for one in zip(values, signature.args, strict=True)))
 
-    for kinds in [(Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)]:
+    for kinds in [(_LanesType, _LanesType), (_LanesType, types.Number), (types.Number, _LanesType)]:
         lower_builtin(function, *kinds)(lower)
 
 
@@ -77,7 +79,7 @@ def _unary(emit: Callable[[Any, Any], Any], result: types.Type = _lanes) -> Any:
     def typed(_: Any, x: types.Type) -> Any:
         return result(x), lambda context, builder, __, values: emit(builder, _as_lanes(context, builder, values[0], x))
 
-    return intrinsic(typed)
+    return _intrinsic(typed)
 
 
 def _folded(builder: Any, value: Any, function: Callable[..., Any]) -> Any:
@@ -121,7 +123,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.bitcast(start, _FLOATS.as_pointer())
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, array: types.Array, index: types.BaseTuple) -> Any:
     """``array[index]``, of a contiguous float32 array whose last axis is `LANES` long."""
     return _lanes(array, index), lambda context, builder, *call: builder.load(
@@ -129,7 +131,7 @@ def load(_: Any, array: types.Array, index: types.BaseTuple) -> Any:
     )
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, array: types.Array, index: types.BaseTuple, value: Lanes) -> Any:
     """The reverse of `load`."""
 
@@ -139,7 +141,7 @@ def store(_: Any, array: types.Array, index: types.BaseTuple, value: Lanes) -> A
     return types.void(array, index, value), lower
 
 
-@intrinsic
+@_intrinsic
 def prefetch(_: Any, array: types.Array, row: types.Integer) -> Any:
     """Start to bring ``array[row]`` into the cache. The row may lie outside the array."""
 

@@ -10,6 +10,8 @@ from gt_backbone.backbone.residual.table import Table, expectation
 from gt_backbone.runtime.kernels import kernel
 
 _CLIP = 3  # standard deviations
+# A row is a hub if walking it for each of its cells takes this many passes over the table.
+_HUB_WORK, _MOST_HUBS = 3, 32
 
 
 @kernel
@@ -23,28 +25,32 @@ def _overlaps(
     n_columns: int,
 ) -> np.ndarray:
     """For each probe, over the filled cells: its squared products with all columns; and with its owner, the product
-    and that of their squares."""
-    row_start, columns, table_values, column_start, column_rows, column_squares = table
-    owners_row, owners_squares = np.full(len(row_start), -1), np.zeros(len(row_start))
+    and that of their squares. Hubs' rows are too long to walk, so their products with all rows are looked up."""
+    row_start, columns, table_values, column_start, column_rows, column_values, column_squares, hub, hub_gram = table
+    owners_row, owners_slot = np.full(len(row_start), -1), np.zeros(len(row_start), np.int64)
     out, product = np.zeros((3, len(owners))), np.zeros(n_columns)
     for probe, owner in enumerate(owners):
-        steps = 0
+        steps, total, slots = 0, 0.0, range(indptr[probe], indptr[probe + 1])
         for slot in range(column_start[owner], column_start[owner + 1]):
-            owners_row[column_rows[slot]], owners_squares[column_rows[slot]] = owner, column_squares[slot]
-        for slot in range(indptr[probe], indptr[probe + 1]):
-            first, last, value = row_start[rows[slot]], row_start[rows[slot] + 1], values[slot]
-            steps += last - first
-            for other in range(np.uint64(first), np.uint64(last)):
+            owners_row[column_rows[slot]], owners_slot[column_rows[slot]] = owner, slot
+        for slot in slots:
+            row, value = rows[slot], values[slot]
+            if owners_row[row] == owner:
+                out[1, probe] += value * column_values[owners_slot[row]]
+                out[2, probe] += squares[slot] * column_squares[owners_slot[row]]
+            if hub[row] >= 0:
+                for other in slots:
+                    total += (1 + (hub[rows[other]] < 0)) * value * values[other] * hub_gram[rows[other], hub[row]]
+                continue
+            steps += row_start[row + 1] - row_start[row]
+            for other in range(np.uint64(row_start[row]), np.uint64(row_start[row + 1])):
                 product[np.uint64(columns[other])] += value * table_values[other]
-            if owners_row[rows[slot]] == owner:
-                out[2, probe] += squares[slot] * owners_squares[rows[slot]]
-        out[1, probe], total = product[owner], 0.0
         if steps > n_columns:
             for column in range(n_columns):
                 total, product[column] = total + product[column] ** 2, 0
         else:
-            for slot in range(indptr[probe], indptr[probe + 1]):
-                for other in range(row_start[rows[slot]], row_start[rows[slot] + 1]):
+            for slot in slots:
+                for other in range(row_start[rows[slot]], row_start[rows[slot] + 1] if hub[rows[slot]] < 0 else 0):
                     total, product[columns[other]] = total + product[columns[other]] ** 2, 0
         out[0, probe] = total
     return out
@@ -79,7 +85,14 @@ class Residuals:
             table.column, table.row, table.values, np.arange(self._n_columns)
         )
         by_row = filled.tocsc()
-        self._table = by_row.indptr, by_row.indices, by_row.data, filled.indptr, filled.indices, squares
+        length, hub = np.diff(by_row.indptr).astype(float), np.full(n_rows, -1)
+        hubs = np.argsort(-length, kind="stable")[: min(_MOST_HUBS, int(np.sum(length**2 > _HUB_WORK * filled.nnz)))]
+        hub[hubs] = np.arange(len(hubs))
+        by_column, hub_gram = (
+            (filled.indptr, filled.indices, filled.data, squares),
+            filled.T @ by_row[:, hubs].toarray(),
+        )
+        self._table = by_row.indptr, by_row.indices, by_row.data, *by_column, hub, np.ascontiguousarray(hub_gram)
         self._gram = u.T @ u
         self._q = np.hstack([v, filled @ u - v @ self._gram])
         self._q_gram, self._q_of_rows = self._q.T @ self._q, filled.T @ self._q
