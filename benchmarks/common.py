@@ -1,6 +1,7 @@
 """What the benchmarks share: the public networks, timing and tables."""
 
 import os
+import sys
 import time
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from graph_tool import Graph, GraphView, collection
+from graph_tool.spectral import adjacency
 from graph_tool.topology import label_largest_component
 
 import gt_backbone as gb
@@ -25,16 +27,41 @@ BIPARTITE = {
 }
 
 
+def has_data(what):
+    """Whether the public networks are there. If not, says that ``what`` is left out."""
+    if not DATA.is_dir():
+        print(f"{what}: left out, since GT_BACKBONE_DATA is no folder of the public networks", file=sys.stderr)
+    return DATA.is_dir()
+
+
+def two_mode_names(*public):
+    """These public networks; without them, directed graphs of graph-tool's collection, as sources x targets."""
+    return list(public) if DATA.is_dir() else ["serengeti-foodweb", "celegansneural", "polblogs"]
+
+
+def attributed_names(*public):
+    """These public networks; without them, labelled graphs of the collection, whose features are their links."""
+    return list(public) if DATA.is_dir() else ["football", "polbooks", "polblogs"]
+
+
 def bipartite_path(name):
     return DATA / "bipartite" / f"{BIPARTITE[name]}.tsv.gz"
 
 
 def bipartite(name):
+    if name in collection.descriptions:
+        return gb.bipartite_graph(sp.csr_array(adjacency(collection.data[name]).T).sign())
+    if name == "languages" and not DATA.is_dir():
+        return gb.datasets.languages()
     return gb.load_bipartite(bipartite_path(name))
 
 
 def attributed(name, *, largest_component=True):
     """The graph, and a sparse feature matrix and class labels with a row for every vertex, hidden or not."""
+    if name in collection.descriptions:
+        g = GraphView(collection.data[name], directed=False)
+        words, labels = sp.csr_array(adjacency(g)).sign(), pd.factorize(pd.Series(list(g.vp.value)))[0]
+        return GraphView(g, vfilt=label_largest_component(g)) if largest_component else g, words, labels
     edges, features, labels = (
         pd.read_csv(DATA / "attributed" / name / f"{part}.tsv.gz", sep="\t", header=None).to_numpy()
         for part in ("edges", "features", "labels")

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from common import DATA, attributed, print_table, timed
+from common import attributed, has_data, print_table, timed
 from memory import PeakMemory
 
 import gt_backbone as gb
@@ -30,6 +30,9 @@ def surrogate_clustering(embedding):
 
 
 def real(_):
+    if not has_data("the networks with times for Mercator"):
+        return
+
     def row(name, with_features):
         g, features, _ = attributed(name)
         maps, seconds = zip(
@@ -48,7 +51,7 @@ def real(_):
             "real": f"{mean_clustering(network.edges, network.n, False):.3f}",
         }
 
-    gb.embed(*attributed("texas")[:2], rng=1)  # UMAP compiles in every process
+    gb.embed(*attributed("texas")[:2], rng=1)  # loads what features need
     print_table(row(name, with_features) for with_features in (False, True) for name in MERCATOR)
 
 
@@ -73,16 +76,6 @@ def planted_row(n, dim, mean_degree, two_mode=False):
 def planted(_):
     cases = [(3000, 2, 12), (3000, 1, 12), (3000, 3, 12), (3000, 8, 12), (3000, 1, 12, True), (3000, 2, 12, True)]
     print_table(planted_row(*case) for case in [*cases, (10_000, 2, 10), (100_000, 2, 10), (100_000, 1, 10)])
-
-
-def million(_):
-    print_table([planted_row(1_000_000, 2, 10)])
-
-
-def github(_):
-    g = gb.load_unipartite(DATA / "unipartite" / "github_developers.tsv.gz")
-    embedding, seconds = timed(gb.embed, g, rng=1)
-    print(embedding, f"{seconds:.1f} s\n", sep="\n")
 
 
 def beside_mercator(program):
@@ -110,9 +103,9 @@ def beside_mercator(program):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (planted, github, real, beside_mercator, million)}
+    parts = {part.__name__: part for part in (planted, real, beside_mercator)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts)[:-1], help="default: all but million")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts), help="default: all")
     parser.add_argument("--mercator", metavar="PROGRAM", help="the path of D-Mercator's program, to run beside ours")
     args = parser.parse_args()
     gb.embed(gb.generate_sd(600, rng=1), rng=1)

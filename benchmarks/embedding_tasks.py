@@ -4,7 +4,7 @@ import argparse
 from functools import cache
 
 import numpy as np
-from common import attributed, print_table
+from common import attributed, attributed_names, print_table
 from graph_tool.spectral import adjacency
 from sklearn.preprocessing import normalize
 
@@ -22,7 +22,6 @@ PUBLISHED_ACCURACY = {
     "texas": (0.55, 0.44, 0.71),
 }
 PUBLISHED_CORRELATION = {"cora": 0.650, "citeseer": 0.763, "imdb": 0.172, "amazon_photo": 0.270, "twitch_ptbr": -0.053}
-NETWORKS = [*PUBLISHED_ACCURACY, "blogcatalog", "facebook_pages"]
 # The paper's 5 splits leave a standard error of 0.03 on the smallest networks.
 N_SPLITS = 20
 
@@ -39,22 +38,12 @@ def features_of(name, is_filtered):
 
 
 @cache
-def features_only(name, seed, is_filtered):
-    """The one run of UMAP, from which the other maps start."""
-    return gb.embed(network(name)[0], features_of(name, is_filtered), max_steps=0, rng=seed)
-
-
-@cache
 def scores(name, kind, seed, is_filtered):
     """A map's class accuracy and log-likelihood."""
     g, _, labels = network(name)
-    if kind == "structure only":
-        embedding = gb.embed(g, rng=seed)
-    else:
-        embedding = features_only(name, seed, is_filtered)
-        if kind != "features only":
-            features = features_of(name, is_filtered)
-            embedding = gb.embed(g, features, init=embedding, feature_pull=int(kind == "joint"), rng=seed)
+    features = None if kind == "structure only" else features_of(name, is_filtered)
+    options = {"joint": {"feature_pull": 1}, "features only": {"max_steps": 0}}.get(kind, {})
+    embedding = gb.embed(g, features, rng=seed, **options)
     return gb.evaluate.node_classification(
         embedding, labels, n_splits=N_SPLITS, rng=seed
     ).accuracy, embedding.log_likelihood
@@ -120,7 +109,7 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (correlation, accuracy, selector)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--networks", nargs="+", choices=NETWORKS, default=list(PUBLISHED_ACCURACY), help="default: the paper's eight"
+        "--networks", nargs="+", default=attributed_names(*PUBLISHED_ACCURACY), help="default: the paper's eight"
     )
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts), help="default: all")
     parser.add_argument("--seeds", type=int, default=3, help="how many runs each figure is the mean of (default 3)")

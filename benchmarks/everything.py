@@ -1,4 +1,4 @@
-"""Time every public function and command: cold, warm, on awkward shapes, and against the speed targets."""
+"""Time every public function and command: on the usual jobs, warm, on awkward shapes, and cold."""
 
 import argparse
 import os
@@ -11,14 +11,14 @@ from pathlib import Path
 from common import print_table
 from timing.cases import untimed
 from timing.tables import cold_rows, shape_rows, warm_rows
-from timing.targets import target_rows
+from timing.usual import usual_rows
 
-PARTS = {"targets": target_rows, "warm": warm_rows, "shapes": shape_rows, "cold": cold_rows}
+PARTS = {"usual": usual_rows, "warm": warm_rows, "shapes": shape_rows, "cold": cold_rows}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
-    parser.add_argument("--cases", default="", metavar="REGEX", help="only calls, shapes or targets that match")
+    parser.add_argument("--cases", default="", metavar="REGEX", help="only jobs, calls or shapes that match")
     args = parser.parse_args()
     if missing := untimed():
         sys.exit(f"timing/cases.py has no case for {', '.join(missing)}")

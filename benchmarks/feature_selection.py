@@ -8,7 +8,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pandas as pd
-from common import attributed, print_table
+from common import attributed, attributed_names, print_table
 
 import gt_backbone as gb
 
@@ -66,7 +66,7 @@ def draw(table, path):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("networks", nargs="*", default=["cora", "citeseer", "blogcatalog"])
+    parser.add_argument("networks", nargs="*", default=attributed_names("cora", "citeseer", "blogcatalog"))
     parser.add_argument("--minutes", type=float, default=20, help="the time budget, which sets the number of splits")
     parser.add_argument("--figure", type=Path, help="where to save the figure")
     parser.add_argument("--trials", type=Path, help="where to save every accuracy, as CSV")

@@ -1,25 +1,27 @@
-"""The whole filter call, 1000 surrogates, against a plain script timed in the same run."""
+"""The whole filter call, 1000 surrogates, against `plain_filter`, timed in the same run."""
 
 import argparse
-import runpy
 
 import numpy as np
-from common import BIPARTITE, DATA, bipartite, bipartite_path, print_table, timed
+import scipy.sparse as sp
+from common import BIPARTITE, bipartite, print_table, timed, two_mode_names
 from joblib.externals.loky import get_reusable_executor
 from memory import PeakMemory
+from plain_filter import c3_of_columns, signal_columns
 
 import gt_backbone as gb
 
 N_SURROGATES = 1000
 
 
-def row(name, baseline, samplers):
+def row(name, samplers):
     g = bipartite(name)
-    links = baseline["read"](bipartite_path(name))
+    incidence = sp.csr_array(gb.incidence_frame(g).sparse.to_coo(), dtype=float).sign()
     # The script also measures the input once; the difference of two runs leaves that out.
     few = max(2, 150_000 // g.num_edges())
-    fixed = timed(baseline["signal"], *links, 1)[1]
-    plain = (timed(baseline["signal"], *links, 1 + few)[1] - fixed) / few * N_SURROGATES
+    fixed = timed(signal_columns, incidence, 1)[1]
+    plain = (timed(signal_columns, incidence, 1 + few)[1] - fixed) / few * N_SURROGATES
+    np.testing.assert_allclose(c3_of_columns(incidence), gb.bipartite_clustering(g).fa[g.vp.side.fa > 0], atol=1e-9)
     cells = {"network": name, "plain script, s": plain}
     for sampler in samplers:
         get_reusable_executor().shutdown()  # starting the workers is part of the call
@@ -35,13 +37,11 @@ def row(name, baseline, samplers):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--baseline", default=DATA.parent / "baseline.py", help="the plain script")
     parser.add_argument("--samplers", nargs="+", default=["graph-tool", "numba"])
-    parser.add_argument("--networks", nargs="+", default=list(BIPARTITE)[1:])
+    parser.add_argument("--networks", nargs="+", default=two_mode_names(*list(BIPARTITE)[1:]))
     args = parser.parse_args()
-    baseline = runpy.run_path(str(args.baseline))
     for sampler in args.samplers:
         gb.geometric_backbone(gb.datasets.southern_women(), sampler=sampler, rng=1)
-    table = print_table(row(name, baseline, args.samplers) for name in args.networks)
+    table = print_table(row(name, args.samplers) for name in args.networks)
     for sampler in args.samplers:
         print(f"{sampler}: geometric mean {np.exp(np.log(table[f'{sampler}, ratio']).mean()):.1f}x")

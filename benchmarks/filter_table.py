@@ -1,7 +1,9 @@
 """Table 1 of the filter paper: noise on side B at three percentiles, after leaves are dropped."""
 
+import sys
+
 import pandas as pd
-from common import bipartite, bipartite_path, print_table
+from common import bipartite, bipartite_path, has_data, print_table
 
 import gt_backbone as gb
 
@@ -43,6 +45,9 @@ def row(name):
 
 
 if __name__ == "__main__":
+    if not has_data("all but the languages"):
+        print_table([row("languages")])
+        sys.exit()
     print_table(map(row, PAPER))
     table = filtered("metabolic").to_frame().query("side == 'B'")
     chosen = table[table.name.str.fullmatch(f"(M_)?({'|'.join(METABOLITES)})(_[a-z])?")]

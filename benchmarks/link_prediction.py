@@ -5,7 +5,7 @@ import argparse
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from common import DATA, attributed, bipartite, largest_component, print_table, timed
+from common import DATA, attributed, bipartite, has_data, largest_component, print_table, timed
 from graph_tool import collection
 from memory import PeakMemory
 
@@ -16,8 +16,8 @@ from gt_backbone.graphs.reading import read_network
 from gt_backbone.prediction.scores import Scores
 
 COLLECTION = "dolphins lesmis football polbooks adjnoun celegansneural netscience polblogs power hep-th".split()  # noqa: SIM905
-ATTRIBUTED = ["cora", "citeseer", "twitch_ptbr", "imdb"]
-TWO_MODE = ["pollinators", "metabolic", "cora words"]
+ATTRIBUTED = ["cora", "citeseer", "twitch_ptbr", "imdb"] if DATA.is_dir() else []
+TWO_MODE = ["pollinators", "metabolic", "cora words"] if DATA.is_dir() else ["languages"]
 
 
 def load(name):
@@ -109,10 +109,13 @@ def without_map(args):
         titles = ["precision without", "AUC without", "precision with", "AUC with"]
         return {"network": name} | dict(zip(titles, np.reshape(runs, (-1, 4)).mean(axis=0), strict=True))
 
-    print_table(map(row, args.networks or ["football", "celegansneural", "polblogs", "power", "cora", "pollinators"]))
+    print_table(map(row, args.networks or ["football", "celegansneural", "polblogs", *ATTRIBUTED[:1]]))
 
 
 def heart(args):
+    if not has_data("HeaRT"):
+        return
+
     def read(name):
         return np.loadtxt(DATA / "heart_citeseer" / f"{name}.tsv.gz", dtype=int)
 
@@ -153,7 +156,7 @@ def speed(args):
         held = is_among(exact, found, predictor.network.n).mean()
         return {"network": name, "fit, s": fitting, "list, s": listing, "MB": memory.megabytes, "candidates hold": held}
 
-    print_table(map(row, args.networks or cases))
+    print_table(map(row, args.networks or (cases if has_data("all but the planted network") else ["planted"])))
 
 
 if __name__ == "__main__":

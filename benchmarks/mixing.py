@@ -3,7 +3,7 @@
 import argparse
 
 import numpy as np
-from common import BIPARTITE, bipartite, print_table
+from common import BIPARTITE, bipartite, print_table, two_mode_names
 
 import gt_backbone as gb
 from gt_backbone.backbone.surrogates import NullModel
@@ -15,7 +15,7 @@ CHAIN_LENGTH = 200
 
 
 def networks():
-    for name in BIPARTITE:
+    for name in two_mode_names(*BIPARTITE):
         yield name, bipartite(name)
     rng = np.random.default_rng(0)
     rank = np.add.outer(np.linspace(0, 1, 80), np.linspace(0, 1, 100))

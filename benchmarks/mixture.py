@@ -3,7 +3,7 @@
 import argparse
 
 import numpy as np
-from common import attributed, print_table, timed
+from common import attributed, attributed_names, print_table, timed
 from scipy.special import expit, logsumexp
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
@@ -140,7 +140,7 @@ def real(_, n_jobs):
             cells[title] = f"{scores.mean():.3f} ± {scores.std():.3f}"
         return cells
 
-    print_table(map(row, ["cora", "citeseer"]))
+    print_table(map(row, attributed_names("cora", "citeseer")))
 
 
 def speed(_, n_jobs):
@@ -148,8 +148,7 @@ def speed(_, n_jobs):
         "warm-up": gb.generate_mixture(200, 100, 100, beta=3, rng=1),
         "1000 x 1000": gb.generate_mixture(rng=1),
         "10,000 x 10,000": gb.generate_mixture(10_000, 5000, 5000, rng=1),
-        "Cora's features": gb.bipartite_graph(attributed("cora")[1]),
-    }
+    } | {f"features of {name}": gb.bipartite_graph(attributed(name)[1]) for name in attributed_names("cora")}
 
     def row(name):
         backbone = gb.geometric_backbone(graphs[name], sampler="numba", n_surrogates=200, rng=1)

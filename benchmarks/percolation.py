@@ -2,7 +2,7 @@
 
 import argparse
 
-from common import bipartite, print_table, timed
+from common import bipartite, print_table, timed, two_mode_names
 
 import gt_backbone as gb
 
@@ -26,4 +26,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, help="all cores by default")
     n_jobs = parser.parse_args().jobs
-    print_table(row(name, n_jobs) for name in ("metabolic", "youtube"))
+    print_table(row(name, n_jobs) for name in two_mode_names("metabolic", "youtube"))

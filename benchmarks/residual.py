@@ -5,7 +5,17 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from common import BIPARTITE, DATA, attributed, bipartite, print_table, timed
+from common import (
+    BIPARTITE,
+    DATA,
+    attributed,
+    attributed_names,
+    bipartite,
+    has_data,
+    print_table,
+    timed,
+    two_mode_names,
+)
 from memory import PeakMemory
 from scipy.stats import random_table
 from sklearn.linear_model import LogisticRegression
@@ -13,7 +23,7 @@ from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
 
 import gt_backbone as gb
 
-WEBS = ["counts/M_PL_004", "counts/M_PL_051", "counts/M_PL_069_02", "as-published/M_PL_006"]
+WEBS = ["counts/M_PL_004", "counts/M_PL_051", "counts/M_PL_069_02", "as-published/M_PL_006"] if DATA.is_dir() else []
 
 
 def web(name):
@@ -58,7 +68,7 @@ def random(args):
         "random sites, presence": (random_sites, sites),
         "random sites, pooled": (random_sites, counts),
     }
-    for name in ("languages", "pollinators", "metabolic", "cora"):
+    for name in two_mode_names("languages", "pollinators", "metabolic", "cora"):
         cases[f"surrogates of {name}"] = (
             lambda seed, name=name: next(gb.cm_surrogates(bipartite(name), 1, sampler="numba", rng=seed)),
             {},
@@ -126,6 +136,8 @@ def planted(args):
 
 
 def real(_):
+    if not has_data("real webs"):
+        return
     cases = {name.split("/")[1]: (web(name), {}) for name in WEBS}
     cases |= {"Canary Islands, pooled": (canary(), {}), "Canary Islands, by site": (canary(), {"strata": "stratum"})}
     columns = ["n_a", "n_b", "links", "signal", "noise", "powerless", "pvalue"]
@@ -151,7 +163,7 @@ def selector(_):
             cells[title] = cross_val_score(LogisticRegression(C=0.1), words[:, columns], labels, cv=splits).mean()
         return cells
 
-    print_table(map(row, ["cora", "citeseer", "blogcatalog"]))
+    print_table(map(row, attributed_names("cora", "citeseer", "blogcatalog")))
 
 
 def speed(_):
@@ -167,7 +179,12 @@ def speed(_):
         gb.residual_backbone(small),
         gb.geometric_backbone(small, sampler="numba"),
     )
-    print_table([row("100 x 100 counts", small, weight="weight"), *(row(name, bipartite(name)) for name in BIPARTITE)])
+    print_table(
+        [
+            row("100 x 100 counts", small, weight="weight"),
+            *(row(name, bipartite(name)) for name in two_mode_names(*BIPARTITE)),
+        ]
+    )
 
 
 if __name__ == "__main__":

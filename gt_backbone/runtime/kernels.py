@@ -11,7 +11,7 @@ import numba
 import numpy as np
 
 _njit: Any = numba.njit
-# Casts for compiled code. An unsigned index saves the test for a negative one, but mixed with a signed it gives a float.
+# Casts for compiled code. An unsigned index saves the test for a negative one; the sum of both kinds is a float.
 signed: Any = np.int64
 unsigned: Any = np.uint64
 _ROOT = Path(__file__).parents[2]
