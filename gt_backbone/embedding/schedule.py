@@ -18,6 +18,7 @@ _SMALL, _LARGE = 20_000, 150_000
 _ANNEALING_STEPS, _POLISHING_MOVES, _ROUNDS_PER_JUMP = (30, 20), (6, 4), (1, 2)
 _LATE_PACE_FACTOR, _LAST_SOFTENING_FACTOR = (1, 0.6), (1, 0.6)
 _ANNEALING_DENSITY, _POLISHING_DENSITY = 0.3, (1, 0.5)
+_STEPS_PER_SCALE = 4  # a factor of e in the softening
 _STEPS_PER_JUMP = 6
 # Features have a say in this much of the annealing even with no pull, or it would erase them. In a network that falls
 # apart they keep it for longer: to the end, once a fifth of the vertices are adrift.
@@ -108,7 +109,9 @@ class Climb:
         self._bar.update()
 
     def _anneal(self, search: Search, first: float, last: float, pace: float, guiding_pull: float) -> None:
-        n_steps = round(self._by_size(_ANNEALING_STEPS) * self._settings.effort)
+        # On the circle links are far shorter, so there are more scales to pass through.
+        by_scales = min(max(_ANNEALING_STEPS), _STEPS_PER_SCALE * math.log(first / last))
+        n_steps = round(max(self._by_size(_ANNEALING_STEPS), by_scales) * self._settings.effort)
         adrift = count_adrift(self._field.links) / len(self._degree) if guiding_pull else 0
         guided = np.interp(adrift, (0, _MOST_ADRIFT), (_GUIDED_SHARE, 1))
         self.history = [(-search.advance(Step(first, _ANNEALING_DENSITY, guiding_pull), holds_still=True), 0.0)]
