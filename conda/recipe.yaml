@@ -1,7 +1,7 @@
 # Built by conda/build. For conda-forge, replace `path` with a release's `url` and `sha256`,
 # and add `about.homepage` and `extra.recipe-maintainers`.
 context:
-  version: "0.1.0"
+  version: "0.2.0"
   python_min: "3.10"
 
 package:

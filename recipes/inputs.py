@@ -28,17 +28,34 @@ def _has(path):
 
 
 def two_mode_network():
-    """A graph with ``vp.name`` and ``vp.side``, and what its sides are."""
-    if _has(common.bipartite_path("metabolic")):
-        return common.bipartite("metabolic"), ["reaction", "metabolite"]
-    return gb.datasets.languages(), ["territory", "language"]
+    """A graph with ``vp.name`` and ``vp.side``."""
+    return common.bipartite("metabolic") if _has(common.bipartite_path("metabolic")) else gb.datasets.languages()
 
 
-def write_spreadsheet(path):
-    """That network as a sheet with a header and a link in each row."""
-    g, header = two_mode_network()
-    names = np.array(list(g.vp.name))
-    pd.DataFrame(names[np.sort(g.get_edges(), axis=1)], columns=header).to_excel(path, index=False)
+def survey():
+    """A row for each plant, visitor and site, with the number of visits."""
+    if _has("counts/canary_sites.csv"):
+        titles = {"node_from": "plant", "node_to": "visitor", "layer_from": "site", "weight": "visits"}
+        return pd.read_csv(common.DATA / "counts/canary_sites.csv")[list(titles)].rename(columns=titles)
+    # The species and their preferences are the same everywhere, and each site has some of the plants.
+    rng, sites = np.random.default_rng(1), []
+    rates = gb.incidence_frame(gb.generate_counts(30, 20, 20, visits=100_000, rng=1)).to_numpy()
+    for site in range(1, 11):
+        counts = rng.poisson(rates * (rng.random((30, 1)) < 0.5) * 0.002 * site)
+        sites += [(f"plant {a}", f"insect {b}", f"site {site}", counts[a, b]) for a, b in np.argwhere(counts)]
+    return pd.DataFrame(sites, columns=["plant", "visitor", "site", "visits"])
+
+
+def choices():
+    """A row for each user and item that they chose. Both are numbered from 1."""
+    if _has(common.bipartite_path("youtube")):
+        log = pd.read_csv(common.bipartite_path("youtube"), sep="\t", names=["user", "item"])
+        for column, least in (("item", 30), ("user", 8)):
+            log = log[log.groupby(column)[column].transform("size") >= least]
+        return log.apply(lambda names: names.str[1:].astype(int)).reset_index(drop=True)
+    n = size(2000, 300)
+    links = np.sort(gb.generate_bipartite_sd(n, n // 2, dim=2, mean_degree=20, rng=1).get_edges(), axis=1)
+    return pd.DataFrame(links - [0, n] + 1, columns=["user", "item"])
 
 
 def _planted_corpus(n):

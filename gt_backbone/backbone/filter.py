@@ -163,7 +163,7 @@ def geometric_backbone(
 
 
 def drop_leaves(g: Graph, side: Side = None, *, test: str = "B") -> GraphView:
-    """Hide one side's vertices of degree 1, in one pass, as the paper does before it filters.
+    """Hide one side's vertices of degree 1, in one pass, as the backbone paper does before it filters.
 
     Parameters
     ----------

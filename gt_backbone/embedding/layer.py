@@ -52,11 +52,13 @@ class Layer:
         """The reaches at which all but one expected degree in a thousand are within ``tolerance``, or as near as the
         noise of the sums allows."""
         self.field.index(pos, reach)
-        gain, previous, errors = np.full(len(reach), 0.7), np.zeros(len(reach)), [np.inf] * _PATIENCE
+        gain, previous, errors = np.full(len(reach), 0.7), np.zeros(len(reach)), [(np.inf, np.inf)] * _PATIENCE
         for _ in range(passes):
             sums = self.field.sums(pos, reach, density=density, seed=0)
-            errors.append(np.quantile(np.abs(sums.expected / self.target - 1), 0.999))
-            if errors[-1] < tolerance or min(errors[-_PATIENCE:]) > 0.95 * min(errors[:-_PATIENCE]):
+            error = np.abs(sums.expected / self.target - 1)
+            errors.append((np.quantile(error, 0.999), error.mean()))
+            is_stalled = all(np.min(errors[-_PATIENCE:], axis=0) > 0.95 * np.min(errors[:-_PATIENCE], axis=0))
+            if errors[-1][0] < tolerance or is_stalled:
                 break
             # A vertex that overshoots slows down, and one that keeps its direction speeds up.
             step = self.reach_step(sums)

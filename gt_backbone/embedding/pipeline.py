@@ -130,9 +130,8 @@ def embed_network(
 
 
 def _with_final_reach(layer: Layer, at: Coordinates) -> Coordinates:
-    return replace(
-        at, reach=layer.settled(at.pos, at.reach, tolerance=0.02, density=min(10, layer.field.fine_density), passes=100)
-    )
+    density = min(10, layer.field.fine_density)
+    return replace(at, reach=layer.settled(at.pos, at.reach, tolerance=0.02, density=density, passes=100))
 
 
 def _harmless_fit(

@@ -18,6 +18,7 @@ _SMALL, _LARGE = 20_000, 150_000
 _ANNEALING_STEPS, _POLISHING_MOVES, _ROUNDS_PER_JUMP = (30, 20), (6, 4), (1, 2)
 _LATE_PACE_FACTOR, _LAST_SOFTENING_FACTOR = (1, 0.6), (1, 0.6)
 _ANNEALING_DENSITY, _POLISHING_DENSITY = 0.3, (1, 0.5)
+
 _STEPS_PER_SCALE = 4  # a factor of e in the softening
 _STEPS_PER_JUMP = 6
 # Features have a say in this much of the annealing even with no pull, or it would erase them. In a network that falls
@@ -127,12 +128,11 @@ class Climb:
         """Bring beta and the softening to their ends, and go on with ever shorter moves while that gains."""
         pull, effort, pace = self._settings.feature_pull, self._settings.effort, 1.0
         density, moves = self._by_size(_POLISHING_DENSITY), round(self._by_size(_POLISHING_MOVES))
+        rounds_per_jump = round(self._by_size(_ROUNDS_PER_JUMP))
         for index in range(_MOST_ROUNDS):
             if len(self.history) > self._most_steps:
                 break
-            if (
-                index and index % round(self._by_size(_ROUNDS_PER_JUMP)) == 0 and not pull
-            ):  # a jump sees the links alone
+            if index and index % rounds_per_jump == 0 and not pull:  # a jump sees the links alone
                 search.jump(softening)
             softening = max(final, softening / _SOFTENING_FACTOR)
             self._field.beta = min(self._beta, self._field.beta * _BETA_FACTOR)

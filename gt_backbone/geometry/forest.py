@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gt_backbone.runtime.kernels import kernel, subroutine
+from gt_backbone.runtime.kernels import kernel, subroutine, unsigned
 from gt_backbone.runtime.lanes import LANES, load, store, total
 
 # Hidden degrees within a band differ by at most this factor.
@@ -87,13 +87,13 @@ def _grow(
 def refit(forest: Forest, pos: np.ndarray, reach: np.ndarray) -> None:
     """Take in new positions and reaches, in vertex order. The cells keep their points."""
     order, own_pos, own_reach, start, stop, after, low, high, top = forest
-    for i in range(np.uint64(len(order))):
-        own_reach[i] = reach[np.uint64(order[i])]
+    for i in range(unsigned(len(order))):
+        own_reach[i] = reach[unsigned(order[i])]
         for d in range(pos.shape[1]):
-            own_pos[i, d] = pos[np.uint64(order[i]), d]
+            own_pos[i, d] = pos[unsigned(order[i]), d]
     for cell in range(len(start) - 1, -1, -1):
         if after[cell] == cell + 1:
-            points = range(np.uint64(start[cell]), np.uint64(stop[cell]))
+            points = range(unsigned(start[cell]), unsigned(stop[cell]))
             top[cell] = -np.inf
             for i in points:
                 top[cell] = max(top[cell], own_reach[i])

@@ -37,7 +37,7 @@ class Workspace(NamedTuple):
 
     tiles: np.ndarray
     queue: np.ndarray  # of cells
-    rates: np.ndarray  # tiles of two rows, for the cells of one level
+    rates: np.ndarray  # for a level's cells, in tiles: the squared gap and then the chance; the log of its bound
     cells: np.ndarray  # those to draw from
     chances: np.ndarray
     borders: np.ndarray  # the running total of their expected draws
@@ -123,11 +123,8 @@ def _find_cells(forest: Forest, group: int, roots: np.ndarray, law: Law, budget:
             rates[k // lanes, 0, k % lanes] = squared_gap(low, high, unsigned(group), queue[first + k])
             rates[k // lanes, 1, k % lanes] = level + scale * top[queue[first + k]]
         for tile in range((count + lanes - one) // lanes):
-            store(
-                rates,
-                (tile, 0),
-                min(exp2(load(rates, (tile, 1)) - law.beta / 2 * log2(load(rates, (tile, 0)) + law.softening2)), 1),
-            )
+            decay = law.beta / 2 * log2(load(rates, (tile, 0)) + law.softening2)
+            store(rates, (tile, 0), min(exp2(load(rates, (tile, 1)) - decay), 1))
         if count > budget:
             _keep_nearest(forest, group, signed(first), signed(last), budget, work)
         for k in range(count):

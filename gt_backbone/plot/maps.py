@@ -158,10 +158,8 @@ def embedding(
     if uncertainty:
         _draw_uncertainty(panel, page, result, list(named), colours)
     order = np.argsort(kappa, kind="stable")  # hubs on top
-    areas = (
-        np.minimum(np.clip(18_000 / network.n, 0.5, 20) * (kappa / kappa.mean()) ** 0.7, 200)
-        * canvas.scale(panel) ** 1.5
-    )
+    areas = np.minimum(np.clip(18_000 / network.n, 0.5, 20) * (kappa / kappa.mean()) ** 0.7, 200)
+    areas *= canvas.scale(panel) ** 1.5
     panel.scatter(
         *page.points[order].T,
         s=np.maximum(areas[order], 0.3),
