@@ -21,11 +21,12 @@ def save(name, width):
 
 
 def overview():
-    left, right = plt.subplots(1, 2, figsize=(10, 3.9), width_ratios=(2, 3), layout="constrained")[1]
+    left, right = plt.subplots(1, 2, figsize=(10.5, 4.2), width_ratios=(2.2, 3), layout="constrained")[1]
     g, teams = gb.datasets.languages(), collection.data["football"]
     backbone = gb.geometric_backbone(g, rng=1)
     named = backbone.to_frame().query("side == 'language'").nlargest(7, "degree")
     named = [*named.index, *backbone.to_frame().nlargest(4, "zscore").index]
+    named = [v for v in named if g.vp.label[v] != g.vp.name[v]]  # those that have an English name
     gb.plot.backbone(backbone, annotate={g.vertex(v): g.vp.label[v] for v in named}, ax=left)
     left.set_title("Filter: languages and their territories")
     one_of_each = {teams.vp.value[v]: v for v in teams.vertices()}.values()

@@ -112,7 +112,7 @@ def legend_outside(ax: Axes, entries: Sequence[Entry], *, may_stand_right: bool 
             _give_room(ax, right=(size[0] + 0.05) / room[0])
             return
     notes = sum(text.get_gid() == "footnote" for text in ax.texts)
-    gap = (3 * ax.axison + notes) * text_size(ax) / 72
+    gap = (3.3 * ax.axison + notes) * text_size(ax) / 72
     below = ax.transAxes + ScaledTranslation(0, -gap, ax.figure.dpi_scale_trans)
     for columns in range(min(6, -(-len(entries) // rows)), 0, -1):
         place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below, "ncols": columns}
