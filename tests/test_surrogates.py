@@ -151,14 +151,15 @@ def test_a_nested_network_is_rewired_in_bands_with_few_sweeps_and_the_same_null(
     rng = np.random.default_rng(0)
     network = read_two_mode(gb.bipartite_graph(rng.normal(np.add.outer(*[np.linspace(0, 1, 90)] * 2), 0.05) < 1))
     banded, plain = (NullModel.burnt_in(network.edges, sampler, rng) for sampler in ("graph-tool", "numba"))
-    assert 10 * max(banded.thinning) < max(plain.thinning)
+    assert 5 * max(banded.thinning) < max(plain.thinning)
     meter = ClusteringMeter(network.degree)
     ours, theirs = (np.array([meter(*links) for links in model.chain(300, 1)]) for model in (banded, plain))
     varies = theirs.std(axis=0) > 1e-9
     ours, theirs = ours[:, varies], theirs[:, varies]
     assert np.std((ours.mean(axis=0) - theirs.mean(axis=0)) / theirs.std(axis=0)) < 1.5 * np.sqrt(2 / 300)
     ours -= ours.mean(axis=0)
-    assert np.median((ours[1:] * ours[:-1]).sum(axis=0) / (ours * ours).sum(axis=0)) < 0.1
+    lag_1 = (ours[1:] * ours[:-1]).sum(axis=0) / (ours * ours).sum(axis=0)
+    assert max(np.median(lag_1[network.side[varies] == is_b]) for is_b in (False, True)) < 0.07
 
 
 def test_a_large_network_is_rewired_in_bands_and_forgets_its_links():

@@ -75,6 +75,7 @@ def burn_in(sampler: Sampler) -> int:
     while thinning < lag and any(gauge.run(thinning, repeats)[0] < (1 - _MEMORY) * plateau):
         total += thinning * repeats
         thinning = math.ceil(1.3 * thinning)
+    thinning *= sampler.caution
     sampler.advance(max(0, _BURN_IN_THINNINGS * thinning - total))
     return thinning
 

@@ -22,6 +22,7 @@ class Sampler:
     """The state of one chain on a block's marks. Swaps stay inside each of its parts."""
 
     prefers: str
+    caution = 1  # times the spacing at which the links are forgotten
 
     def __init__(self, block: Block, links: Links, rng: np.random.Generator) -> None:
         self._size = len(links[0])
@@ -82,6 +83,8 @@ class BandedSampler(Sampler):
     def __init__(self, block: Block, links: Links, rng: np.random.Generator, bands: Bands) -> None:
         super().__init__(block, links, rng)
         self._links, self._bands = bands.turned(links), bands
+        # Narrow bands move the border's links fast, but C3 also follows the few that only wide ones move.
+        self.caution = 3 if bands.is_nested else 1
 
     def _sweep(self, sweeps: int, seed: int) -> int:
         accepted = 0
