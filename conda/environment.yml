@@ -13,6 +13,7 @@ dependencies:
   - babel
   - joblib>=1.4
   - lazy-loader
+  - llvmlite
   - matplotlib-base
   - networkx
   - numba>=0.60

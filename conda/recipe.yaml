@@ -34,6 +34,7 @@ requirements:
     - babel
     - joblib >=1.4
     - lazy-loader
+    - llvmlite
     - matplotlib-base >=3.8
     - networkx
     - numba >=0.60
