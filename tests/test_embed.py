@@ -15,6 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.linalg import orthogonal_procrustes
 
 import gt_backbone as gb
+from gt_backbone.geometry.meanfield import reach_step
 from gt_backbone.geometry.sphere import angle_between
 from gt_backbone.graphs.arrays import build_graph
 from gt_backbone.graphs.clustering import local_clustering, mean_clustering
@@ -149,6 +150,18 @@ def test_awkward_shapes_keep_their_degrees(make, dim):
     e = gb.embed(make(), dim=dim, rng=0)
     assert_finite(e)
     assert_allclose(probabilities(e).sum(axis=1), e.network.degree, rtol=0.1, atol=0.15)
+
+
+def test_hidden_degrees_settle_across_plateaus():
+    """Isolated vertices end in clumps, whose expected degrees hardly fall for many passes."""
+    for seed in range(8):
+        e = gb.embed(AWKWARD["mostly isolated"](), dim=1, rng=seed)
+        assert_allclose(probabilities(e).sum(axis=1), e.network.degree, atol=0.15)
+
+
+def test_vertices_far_off_their_degree_do_not_send_their_partners_the_wrong_way():
+    target, expected = np.r_[2, np.full(20, 1e-4)], np.r_[3, np.full(20, 0.05)]
+    assert (reach_step(target, expected, np.r_[1, expected[1:]], 1.0, limit=1) < 0).all()
 
 
 def test_two_large_components_are_both_unfolded(g):
@@ -298,3 +311,9 @@ def test_a_fitted_map_predicts_from_its_densified_twin(embedding):
     pd.testing.assert_frame_equal(embedding.predict_links(20), denser.predict_links(20))
     links = denser.predict_links(20)
     assert_allclose(denser.probability(links.source, links.target), links.probability)
+
+
+def test_the_start_is_the_same_where_a_large_network_is_renumbered(g, monkeypatch):
+    plain = gb.embed(g, beta=4, max_steps=0, rng=0)
+    monkeypatch.setattr("gt_backbone.embedding.start._FITS_THE_CACHE", 100)
+    assert gb.evaluate.alignment(plain, gb.embed(g, beta=4, max_steps=0, rng=0)).mean_angle < 0.02

@@ -233,8 +233,9 @@ def test_map_labels_find_the_conferences():
 def test_features_are_kept_where_links_are_scarce():
     g = gb.generate_sd(600, dim=1, mean_degree=1.5, rng=1)
     truth = gb.Embedding.from_coordinates(g)
-    embedding = gb.embed(g, truth.values["pos"], dim=1, rng=1)
-    assert "left out" not in str(embedding) and gb.evaluate.alignment(embedding, truth).median_angle < 0.3
+    maps = [gb.embed(g, truth.values["pos"], dim=1, rng=seed) for seed in range(1, 6)]
+    assert not any("left out" in str(one) for one in maps)
+    assert np.median([gb.evaluate.alignment(one, truth).median_angle for one in maps]) < 0.25
 
 
 def test_a_hub_that_is_linked_to_everybody_leaves_the_map_of_the_rest_as_good():

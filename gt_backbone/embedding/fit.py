@@ -84,7 +84,7 @@ def embed(
         Return one draw of the positions from their uncertainty, as `Embedding.sample` makes it, in place of the
         optimum. It is for tools that generate networks from the coordinates themselves.
     max_steps : int, optional
-        Stop before the fit has converged, which usually takes 40 to 70 steps. 0 returns the start untouched.
+        Stop before the fit has converged, which usually takes 30 to 70 steps. 0 returns the start untouched.
     rng : int or numpy.random.Generator, optional
         By default the seed is drawn from graph-tool's generator. A seed gives one map for any ``n_jobs``.
     n_jobs : int, optional
@@ -99,8 +99,7 @@ def embed(
     Notes
     -----
     The map raises :math:`\sum_{i<j} a_{ij} \ln p_{ij} + (1 - a_{ij}) \ln (1 - p_{ij})` in the model of
-    `generate_sd`, with expected degrees equal to the real ones. For ``dim`` up to 3 the time is close to
-    linear in the links.
+    `generate_sd`, with expected degrees equal to the real ones. The time is close to linear in the links.
     The model and the steps are those of "Feature-aware ultra-low dimensional reduction of real networks".
 
     Examples

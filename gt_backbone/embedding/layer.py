@@ -36,15 +36,15 @@ class Layer:
         The mean is harmonic, since a link to a hub holds anywhere, and says nothing of how far the others stretch.
         """
         width = np.exp(reach)
-        around = np.divide(self._degree, self.field.links @ (1 / width), out=width.copy(), where=self._degree > 0)
+        inverse = self.field.links @ (1 / width).astype(np.float32)  # as the matrix is, which SciPy would else copy
+        around = np.divide(self._degree, inverse, out=width.copy(), where=self._degree > 0)
         return np.minimum(width * around, 1)
 
     def reach_step(self, sums: Sums) -> np.ndarray:
         """Toward expected degrees that equal the real ones, which is where the likelihood peaks."""
         expected, rate = np.maximum(sums.expected, 1e-3 * self.target), growth(self.dim, self.field.beta)
-        step = reach_step(self.target, expected, np.maximum(sums.slope, 0.3 * rate * expected), 1.0)
         limit = min(1 / rate, 2 / self.field.beta)  # Newton's method holds for a few units of logit
-        return np.clip(step, -limit, limit)
+        return reach_step(self.target, expected, np.maximum(sums.slope, 0.3 * rate * expected), 1.0, limit)
 
     def settled(
         self, pos: np.ndarray, reach: np.ndarray, *, tolerance: float, density: float, passes: int
@@ -58,7 +58,8 @@ class Layer:
             error = np.abs(sums.expected / self.target - 1)
             errors.append((np.quantile(error, 0.999), error.mean()))
             is_stalled = all(np.min(errors[-_PATIENCE:], axis=0) > 0.95 * np.min(errors[:-_PATIENCE], axis=0))
-            if errors[-1][0] < tolerance or is_stalled:
+            is_noise = np.quantile(error**2 * self.target, 0.999) < 1 / density  # and not a plateau on the way
+            if errors[-1][0] < tolerance or (is_stalled and is_noise):
                 break
             # A vertex that overshoots slows down, and one that keeps its direction speeds up.
             step = self.reach_step(sums)

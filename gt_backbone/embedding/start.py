@@ -21,10 +21,9 @@ _FITS_THE_CACHE = 200_000  # vertices
 _LINKS_PER_TASK = 100_000
 
 
-def _lazy_walk(links: sp.csr_array) -> sp.csr_array:
-    """The matrix that averages a vertex with the mean of its neighbours."""
-    degree = np.diff(links.indptr).astype(float)
-    return sp.csr_array(sp.diags_array(0.5 / degree) @ links + 0.5 * sp.eye_array(len(degree)))
+def _walked(links: sp.csr_array, vectors: np.ndarray) -> np.ndarray:
+    """A step of the lazy walk, which averages a vertex with the mean of its neighbours."""
+    return 0.5 * vectors + links @ vectors * (0.5 / np.diff(links.indptr))[:, None]
 
 
 def _inner(first: np.ndarray, second: np.ndarray, weight: np.ndarray) -> np.ndarray:
@@ -56,12 +55,8 @@ def _recur(
 def _filtered(links: sp.csr_array, modes: np.ndarray, cutoff: float, order: int, run: Mapper) -> np.ndarray:
     """``modes`` times a polynomial in the walk, which stays within 1 below the cutoff and soars above it."""
     n, count = modes.shape
-    rank = np.arange(n)
-    if n > _FITS_THE_CACHE:  # linked vertices have like modes already, so this brings them together in memory
-        rank = build_forest(modes, np.zeros(n), None, leaf_size=256).order
-        links = links[rank][:, rank]
     now, before = np.zeros((2, n, -(-count // LANES), LANES), np.float32)
-    now.reshape(n, -1)[:, :count] = modes[rank]
+    now.reshape(n, -1)[:, :count] = modes
     borders = np.linspace(0, n, 2 + min(63, links.nnz // _LINKS_PER_TASK)).astype(int)
     rows = links.indptr.astype(np.uint32), links.indices.astype(np.uint32)
 
@@ -71,41 +66,46 @@ def _filtered(links: sp.csr_array, modes: np.ndarray, cutoff: float, order: int,
     for step in range(order):
         list((run if len(borders) > 2 else map)(work, pairwise(borders)))
         now, before = before if step else before / 2, now
-    return now.reshape(n, -1)[np.argsort(rank), :count].astype(float)
+    return now.reshape(n, -1)[:, :count].astype(float)
 
 
 def _slow_modes(
-    links: sp.csr_array, walk: sp.csr_array, count: int, rng: np.random.Generator, run: Mapper
-) -> np.ndarray:
+    links: sp.csr_array, count: int, rng: np.random.Generator, run: Mapper
+) -> tuple[np.ndarray, sp.csr_array, np.ndarray]:
     """The slowest modes of the walk on a connected network, by Chebyshev-filtered subspace iteration.
 
-    Unlike an eigensolver's, its work is bounded when the spectrum has no gap.
+    Unlike an eigensolver's, its work is bounded when the spectrum has no gap. A large network is renumbered on the
+    way, so its links and each row's vertex are returned too.
     """
+    vertex = np.arange(links.shape[0])
     degree = np.diff(links.indptr).astype(float)
     modes, cutoff = _whitened(rng.standard_normal((len(degree), count + _SPARE_MODES)), degree), 0.9
     longest = min(150, 10 + len(degree) ** (1 / (count - 1)) / 8)  # the sphere's width in links grows like this
-    for _ in range(_FILTER_ROUNDS):
+    for turn in range(_FILTER_ROUNDS):
+        if turn in (1, 3) and len(vertex) > _FITS_THE_CACHE:  # linked vertices have like modes by now
+            rank = build_forest(modes, np.zeros(len(vertex)), None, leaf_size=256).order
+            links, modes, degree, vertex = links[rank][:, rank], modes[rank], degree[rank], vertex[rank]
         # The polynomial grows by at most e^10 up to the eigenvalue 1.
         order = int(min(longest, 10 / np.arccosh(2 / cutoff - 1)))
         before, modes = modes[:, :count], _whitened(_filtered(links, modes, cutoff, order, run), degree)
-        values, axes = np.linalg.eigh(_inner(modes, walk @ modes, degree))
+        values, axes = np.linalg.eigh(_inner(modes, _walked(links, modes), degree))
         modes, cutoff = modes @ axes[:, ::-1], np.clip(values[0], 0.3, 1 - 1e-7)
         if np.linalg.svd(_inner(before, modes[:, :count], degree))[1].min() > _CONVERGED_COSINE:
             break
-    return modes[:, :count]
+    return modes[:, :count], links, vertex
 
 
 def _unfolded(links: sp.csr_array, dim: int, rng: np.random.Generator, run: Mapper) -> np.ndarray:
     """A connected network spread over the whole sphere."""
-    walk = _lazy_walk(links)
-    pos = normalised(_slow_modes(links, walk, dim + 1, rng, run) + 1e-12)
+    modes, links, vertex = _slow_modes(links.astype(float), dim + 1, rng, run)
+    pos = normalised(modes + 1e-12)
     # On real networks the modes sit on a few small communities. Smoothing on the sphere spreads them out.
     for _ in range(_SMOOTHING_STEPS):
-        pos = normalised(_whitened(walk @ pos, np.ones(len(pos))) + 1e-12)
+        pos = normalised(_whitened(_walked(links, pos), np.ones(len(pos))) + 1e-12)
     if dim == 1:  # the order is what the modes get right
         angle = 2 * np.pi * np.argsort(np.argsort(np.arctan2(pos[:, 1], pos[:, 0]))) / len(pos)
         pos = np.c_[np.cos(angle), np.sin(angle)]
-    return pos
+    return pos[np.argsort(vertex)]
 
 
 def structural_start(links: sp.csr_array, dim: int, rng: np.random.Generator, run: Mapper = map) -> np.ndarray:

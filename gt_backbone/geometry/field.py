@@ -3,6 +3,7 @@
 Nearby vertices share one list of partners, which `partners` draws.
 """
 
+import threading
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,17 +14,16 @@ from gt_backbone.geometry.fastmath import LOG2_E, arc_over_chord, exp2, log2, so
 from gt_backbone.geometry.forest import Forest, build_forest, cells_up_to, refit
 from gt_backbone.geometry.partners import (
     ANGLE2,
-    BIAS,
     LOGIT,
     ODDS,
     OFFSET,
+    REACH,
     SPARE,
     WEIGHT,
     Law,
     Workspace,
-    clear,
+    fill,
     list_partners,
-    put,
 )
 from gt_backbone.runtime.kernels import kernel, signed, subroutine, unsigned
 from gt_backbone.runtime.lanes import LANES, filled, load, prefetch, sqrt, store, total
@@ -59,11 +59,12 @@ def pair_terms(tiles: np.ndarray, count: int, here: np.ndarray, beta: float, sof
 
     Each step waits for the one before, so short loops overlap in the processor far better than one long one.
     """
-    x, y = filled(here[OFFSET]), filled(here[OFFSET + 1])
+    x, y, z = filled(here[OFFSET]), filled(here[OFFSET + 1]), filled(here[OFFSET + 2])
     for tile in range(count):
         dx, dy = load(tiles, (tile, OFFSET)) - x, load(tiles, (tile, OFFSET + 1)) - y
-        store(tiles, (tile, ANGLE2), dx * dx + dy * dy)
-    for row in range(OFFSET + 2, tiles.shape[1]):
+        dz = load(tiles, (tile, OFFSET + 2)) - z
+        store(tiles, (tile, ANGLE2), dx * dx + dy * dy + dz * dz)
+    for row in range(OFFSET + 3, tiles.shape[1]):
         x = filled(here[unsigned(row)])
         for tile in range(count):
             dx = load(tiles, (tile, row)) - x
@@ -74,11 +75,10 @@ def pair_terms(tiles: np.ndarray, count: int, here: np.ndarray, beta: float, sof
         ratio = arc_over_chord(load(tiles, (tile, SPARE)))
         store(tiles, (tile, ANGLE2), load(tiles, (tile, ANGLE2)) * ratio * ratio + softening2)
         store(tiles, (tile, SPARE), ratio / load(tiles, (tile, SPARE)))
-    half_beta, own_bias = filled(beta / 2), filled(here[BIAS])
+    half_beta, scale, own_reach = filled(beta / 2), filled(beta * LOG2_E), filled(here[REACH])
     for tile in range(count):
-        store(
-            tiles, (tile, LOGIT), half_beta * log2(load(tiles, (tile, ANGLE2))) - (load(tiles, (tile, BIAS)) + own_bias)
-        )
+        reaches = load(tiles, (tile, REACH)) + own_reach
+        store(tiles, (tile, LOGIT), half_beta * log2(load(tiles, (tile, ANGLE2))) - scale * reaches)
     for tile in range(count):
         store(tiles, (tile, ODDS), exp2(load(tiles, (tile, LOGIT))))
 
@@ -124,20 +124,6 @@ def _add_up(
         sums.loss[vertex] = total(loss)
 
 
-@subroutine(_nrt=False)
-def _prefetch_vertex(
-    vertex: int, indptr: np.ndarray, neighbours: np.ndarray, pos: np.ndarray, reach: np.ndarray, sums: Sums
-) -> None:
-    for link in range(indptr[vertex], min(indptr[vertex + 1], indptr[vertex] + np.uint32(LANES))):
-        prefetch(pos, neighbours[link])
-        prefetch(reach, neighbours[link])
-    prefetch(pos, vertex)
-    prefetch(sums.gradient, vertex)
-    prefetch(sums.expected, vertex)
-    prefetch(sums.slope, vertex)
-    prefetch(sums.curvature, vertex)
-
-
 @kernel(_nrt=False)
 def _sum_groups(
     forest: Forest,
@@ -146,15 +132,14 @@ def _sum_groups(
     first_b_root: int,
     indptr: np.ndarray,
     neighbours: np.ndarray,
-    pos: np.ndarray,
-    reach: np.ndarray,
+    rank: np.ndarray,
     law: Law,
     with_loss: bool,
     seed: int,
     sums: Sums,
     work: Workspace,
 ) -> None:
-    tiles, scale, one = work.tiles, law.beta * LOG2_E, np.uint32(1)
+    points, one = forest.points, np.uint32(1)
     for group in groups:
         members, most_links = forest.order[forest.start[group] : forest.stop[group]], 0
         for vertex in members:
@@ -164,22 +149,29 @@ def _sum_groups(
         others = roots[:first_b_root] if first_b_root and group >= roots[first_b_root] else roots[first_b_root:]
         phases = uniform(stream(seed, group)), uniform(stream(seed, group) + GOLDEN)
         n_pairs = list_partners(forest, group, others, first_b_root == 0, law, budget, phases, work)
-        origin = pos[members[0]]
+        slot = signed(0)
+        for vertex in members:
+            prefetch(sums.gradient, vertex)
+            prefetch(sums.expected, vertex)
+            prefetch(sums.slope, vertex)
+            prefetch(sums.curvature, vertex)
+            for link in range(indptr[vertex], indptr[vertex + one]):
+                work.points[unsigned(slot)] = point = rank[neighbours[link]]
+                prefetch(points, point)
+                slot += 1
+        slot = signed(0)
         for own in range(unsigned(len(members))):
-            vertex = unsigned(members[own])
-            first, degree = unsigned(indptr[vertex]), signed(indptr[vertex + one] - indptr[vertex])
-            _prefetch_vertex(members[min(signed(own) + 1, len(members) - 1)], indptr, neighbours, pos, reach, sums)
-            clear(tiles, n_pairs + degree // LANES)
-            for link in range(degree):
-                other = neighbours[first + unsigned(link)]
-                put(tiles, n_pairs * LANES + link, pos[other], origin, scale * reach[other], 1.0)
-            _add_up(tiles, n_pairs, n_pairs + (degree + LANES - 1) // LANES, own, law, with_loss, vertex, sums)
+            vertex, point = unsigned(members[own]), unsigned(forest.start[group]) + own
+            degree = signed(indptr[vertex + one] - indptr[vertex])
+            n_tiles = fill(points, slot, degree, n_pairs, 1.0, 1.0, work)
+            _add_up(work.tiles, n_pairs, n_tiles, own, law, with_loss, vertex, sums)
+            slot += degree
 
             radial = 0.0
-            for d in range(pos.shape[1]):
-                radial += sums.gradient[vertex, d] * pos[vertex, d]
-            for d in range(pos.shape[1]):
-                sums.gradient[vertex, d] -= radial * pos[vertex, d]
+            for d in range(sums.gradient.shape[1]):
+                radial += sums.gradient[vertex, d] * points[point, 1 + d]
+            for d in range(sums.gradient.shape[1]):
+                sums.gradient[vertex, d] -= radial * points[point, 1 + d]
 
 
 @dataclass(eq=False)
@@ -193,10 +185,13 @@ class Field:
 
     def __post_init__(self) -> None:
         self._links = self.links.indptr.astype(np.uint32), self.links.indices.astype(np.uint32)
+        self._local = threading.local()
 
     def index(self, pos: np.ndarray, reach: np.ndarray, wanted: np.ndarray | None = None) -> "Field":
         """Build the trees. They stay right as vertices move, but get slower. Only ``wanted`` vertices get sums."""
         forest = self._forest = build_forest(pos, reach, self.side, _LEAF_SIZE)
+        self._rank = np.empty(len(pos), np.uint32)
+        self._rank[forest.order] = np.arange(len(pos), dtype=np.uint32)
         groups = cells_up_to(forest, int(np.clip(_GROUP_PER_DIM * (pos.shape[1] - 1), *_GROUP_SIZES)))
         if wanted is not None:
             groups = groups[np.logical_or.reduceat(wanted[forest.order], forest.start[groups])]
@@ -226,8 +221,20 @@ class Field:
         law = Law(float(self.beta), max(float(softening), _LEAST_SOFTENING) ** 2, float(density))
 
         def work(groups: np.ndarray) -> None:
-            space = Workspace.for_forest(self._forest)
-            _sum_groups(self._forest, groups, *self._roots, *self._links, pos, reach, law, with_loss, seed, sums, space)
+            if not hasattr(self._local, "space"):
+                self._local.space = Workspace.for_forest(self._forest, self.links.nnz)
+            _sum_groups(
+                self._forest,
+                groups,
+                *self._roots,
+                *self._links,
+                self._rank,
+                law,
+                with_loss,
+                seed,
+                sums,
+                self._local.space,
+            )
 
         list((self.run if len(self._tasks) > 1 else map)(work, self._tasks))
         return sums

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gt_backbone.runtime.kernels import kernel, subroutine, unsigned
-from gt_backbone.runtime.lanes import LANES, load, store, total
+from gt_backbone.runtime.kernels import kernel, signed, subroutine, unsigned
+from gt_backbone.runtime.lanes import LANES, load, prefetch, store, total
 
 # Hidden degrees within a band differ by at most this factor.
 _BAND = 6.0
@@ -24,11 +24,12 @@ class Forest(NamedTuple):
     A cell holds the points from ``start`` up to ``stop``, inside the box from ``low`` to ``high``, with
     reaches up to ``top``. Its descendants end at ``after``; its children, if any, are cell + 1 and the cell
     after that one's descendants. A corner is one `Lanes`: its first axes, and then zeros.
+
+    A row of ``points`` is a reach and then a position, with at least three axes, so that one look-up finds both.
     """
 
     order: np.ndarray
-    pos: np.ndarray
-    reach: np.ndarray
+    points: np.ndarray
     start: np.ndarray
     stop: np.ndarray
     after: np.ndarray
@@ -67,7 +68,7 @@ def _grow(
 
     ``pending`` is a stack of the points at which the cells to come end, at first those of the trees.
     """
-    count = first = 0
+    count = first = signed(0)
     while depth:
         last = pending[depth - 1]
         cells[0, count], cells[1, count] = first, last
@@ -86,21 +87,24 @@ def _grow(
 @kernel(_nrt=False)
 def refit(forest: Forest, pos: np.ndarray, reach: np.ndarray) -> None:
     """Take in new positions and reaches, in vertex order. The cells keep their points."""
-    order, own_pos, own_reach, start, stop, after, low, high, top = forest
+    order, points, start, stop, after, low, high, top = forest
     for i in range(unsigned(len(order))):
-        own_reach[i] = reach[unsigned(order[i])]
+        ahead = order[min(i + unsigned(LANES), unsigned(len(order) - 1))]
+        prefetch(pos, ahead)
+        prefetch(reach, ahead)
+        points[i, 0] = reach[unsigned(order[i])]
         for d in range(pos.shape[1]):
-            own_pos[i, d] = pos[unsigned(order[i]), d]
+            points[i, 1 + d] = pos[unsigned(order[i]), d]
     for cell in range(len(start) - 1, -1, -1):
         if after[cell] == cell + 1:
-            points = range(unsigned(start[cell]), unsigned(stop[cell]))
+            members = range(unsigned(start[cell]), unsigned(stop[cell]))
             top[cell] = -np.inf
-            for i in points:
-                top[cell] = max(top[cell], own_reach[i])
+            for i in members:
+                top[cell] = max(top[cell], points[i, 0])
             for d in range(min(pos.shape[1], LANES)):
                 least, most = np.inf, -np.inf
-                for i in points:
-                    least, most = min(least, own_pos[i, d]), max(most, own_pos[i, d])
+                for i in members:
+                    least, most = min(least, points[i, 1 + d]), max(most, points[i, 1 + d])
                 low[cell, d], high[cell, d] = least, most
         else:
             left, right = cell + 1, after[cell + 1]
@@ -126,7 +130,7 @@ def build_forest(pos: np.ndarray, reach: np.ndarray, side: np.ndarray | None, le
     pending[: len(ends)] = ends
     start, stop, after = cells[:, : _grow(order, ordered, pending, len(ends), leaf_size, cells)].copy()
     low, high = np.zeros((2, len(start), LANES), np.float32)
-    forest = Forest(order, ordered, np.empty(len(order)), start, stop, after, low, high, np.empty(len(start)))
+    forest = Forest(order, np.zeros((len(order), 2 + max(dim, 2))), start, stop, after, low, high, np.empty(len(start)))
     refit(forest, pos, reach)
     return forest
 

@@ -76,13 +76,16 @@ def target_degrees(degree: np.ndarray, side: np.ndarray | None) -> np.ndarray:
     return np.clip(degree, least, partners - ISOLATED_DEGREE)
 
 
-def reach_step(target: np.ndarray, expected: np.ndarray, slope: np.ndarray, count: np.ndarray | float) -> np.ndarray:
-    """A Newton step on each log expected degree; ``slope`` is the expected degree's derivative.
+def reach_step(
+    target: np.ndarray, expected: np.ndarray, slope: np.ndarray, count: np.ndarray | float, limit: float
+) -> np.ndarray:
+    """A Newton step on each log expected degree, of at most ``limit``; ``slope`` is the expected degree's derivative.
 
-    Both ends of a pair move, so the part of the step that all vertices share is halved.
+    Both ends of a pair move, so the part of the step that all vertices share is halved. A step far beyond the limit is
+    not taken, and must not count there, or it would send the other ends the wrong way.
     """
-    step = np.log(target / expected) * expected / slope
-    return step - np.average(step, weights=slope * count) / 2
+    step = np.clip(np.log(target / expected) * expected / slope, -2 * limit, 2 * limit)
+    return np.clip(step - np.average(step, weights=slope * count) / 2, -limit, limit)
 
 
 def fit_reach(degree: np.ndarray, side: np.ndarray | None, dim: int, beta: float) -> np.ndarray:
@@ -101,5 +104,5 @@ def fit_reach(degree: np.ndarray, side: np.ndarray | None, dim: int, beta: float
             break
         slope = (expected_degrees(reach + 0.01 / rate, side, count, law) - expected) * 50 * rate
         slope = np.maximum(slope, 0.1 * rate * expected)
-        reach += np.clip(reach_step(target, expected, slope, count), -2 / rate, 2 / rate)
+        reach += reach_step(target, expected, slope, count, 2 / rate)
     return reach[member]

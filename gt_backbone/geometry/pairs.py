@@ -53,12 +53,12 @@ def _push_children(stack: np.ndarray, depth: int, after: np.ndarray, u: int, v: 
 
 
 @subroutine(inline="always")
-def _remoteness(pos: np.ndarray, reach: np.ndarray, i: int, j: int) -> float:
+def _remoteness(points: np.ndarray, i: int, j: int) -> float:
     """The logit of 1 - p, over beta."""
     chord = 0.0
-    for d in range(pos.shape[1]):
-        chord += (pos[i, d] - pos[j, d]) ** 2
-    return np.log(2 * math.asin(min(1.0, math.sqrt(chord) / 2))) - reach[i] - reach[j]
+    for d in range(1, points.shape[1]):
+        chord += (points[i, d] - points[j, d]) ** 2
+    return np.log(2 * math.asin(min(1.0, math.sqrt(chord) / 2))) - points[i, 0] - points[j, 0]
 
 
 @subroutine(inline="always")
@@ -69,7 +69,7 @@ def _least_remoteness(low: np.ndarray, high: np.ndarray, top: np.ndarray, u: int
 @subroutine
 def _likely_pairs(forest: Forest, u: int, v: int, beta: float, tiles: np.ndarray, found: np.ndarray) -> int:
     """Write the pairs of two cells whose probability may exceed `_SCREENED` to ``found``, and return their number."""
-    pos, reach, start, stop = forest.pos, forest.reach, forest.start, forest.stop
+    pos, reach, start, stop = forest.points[:, 1:], forest.points[:, 0], forest.start, forest.stop
     width, n_tiles, count = pos.shape[1], (stop[v] - start[v] + LANES - 1) // LANES, 0
     for k in range(n_tiles * LANES):
         j = min(start[v] + k, stop[v] - 1)
@@ -104,7 +104,7 @@ def _draw_links(
 
     Small cells are screened if there is ``room`` for `_likely_pairs`. Without, that code is not even compiled.
     """
-    order, pos, reach, start, stop, after, low, high, top = forest
+    order, points, start, stop, after, low, high, top = forest
     counter, block = stream(seed, task), 0 if room is None else _BLOCK
     links = [np.int32(0) for _ in range(0)]
     stack, depth = _stack_of(cell_pairs)
@@ -121,7 +121,7 @@ def _draw_links(
             bound = _SCREENED if is_screened else bound
             for k in range(_likely_pairs(forest, u, v, beta, tiles, found) if is_screened else 0):
                 i, j = found[k, 0], found[k, 1]
-                one_in = 1 + math.exp(beta * _remoteness(pos, reach, i, j))
+                one_in = 1 + math.exp(beta * _remoteness(points, i, j))
                 counter += GOLDEN
                 if (u != v or i < j) and bound * one_in < 1 and uniform(counter) * one_in < 1:
                     links.append(order[i])
@@ -145,7 +145,7 @@ def _draw_links(
             if index < size and (u != v or i < j):
                 counter += GOLDEN
                 rate = bound if bound < 0.5 else 1.0
-                one_in = 1 + math.exp(beta * _remoteness(pos, reach, i, j))
+                one_in = 1 + math.exp(beta * _remoteness(points, i, j))
                 if uniform(counter) * rate * one_in < 1 and not (is_screened and bound * one_in < 1):
                     links.append(order[i])
                     links.append(order[j])
@@ -175,9 +175,8 @@ def sample_links(
                 np.empty((_BLOCK // LANES, pos.shape[1] + 2, LANES), np.float32),
                 np.empty((_BLOCK**2 + 1, 2), np.int32),
             )
-        return _draw_links(forest, _partner_cells(forest, cells, cell, side), float(beta), seed, cell, room).reshape(
-            -1, 2
-        )
+        partners = _partner_cells(forest, cells, cell, side)
+        return _draw_links(forest, partners, float(beta), seed, cell, room).reshape(-1, 2)
 
     return np.concatenate(list(run(draw, cells.tolist())))
 
@@ -186,7 +185,7 @@ def sample_links(
 def _likeliest(
     forest: Forest, cell_pairs: np.ndarray, n: int, indptr: np.ndarray, indices: np.ndarray, is_source: np.ndarray
 ) -> np.ndarray:
-    order, pos, reach, start, _, after, low, high, top = forest
+    order, points, start, _, after, low, high, top = forest
     best = [(0.0, np.int32(0), np.int32(0)) for _ in range(0)]  # a heap with the least likely pair on top
     stack, depth = _stack_of(cell_pairs)
     while depth:
@@ -204,7 +203,7 @@ def _likeliest(
         neighbours = indices[indptr[source] : indptr[source + 1]]
         slot = np.searchsorted(neighbours, target)
         if slot == len(neighbours) or neighbours[slot] != target:
-            entry = (-_remoteness(pos, reach, start[u], start[v]), source, target)
+            entry = (-_remoteness(points, start[u], start[v]), source, target)
             if len(best) < n:
                 heapq.heappush(best, entry)
             else:

@@ -15,11 +15,12 @@ import numpy as np
 from gt_backbone.geometry.fastmath import LOG2_E, F, exp2, log2
 from gt_backbone.geometry.forest import Forest, squared_gap
 from gt_backbone.runtime.kernels import signed, subroutine, unsigned
-from gt_backbone.runtime.lanes import LANES, filled, load, store, total
+from gt_backbone.runtime.lanes import LANES, filled, gather, load, prefetch, store, total
 
 # A list is kept in tiles of `LANES` entries. These are a tile's rows: work space first, and last the offsets from an
-# origin, which single precision resolves on any sphere. BIAS is beta times the reach, in base 2.
-ANGLE2, LOGIT, ODDS, SPARE, WEIGHT, BIAS, OFFSET = range(7)
+# origin, which single precision resolves on any sphere. There are at least three of those.
+ANGLE2, LOGIT, ODDS, SPARE, WEIGHT, REACH, OFFSET = range(7)
+_FIRST = np.tri(LANES + 1, LANES, -1, F)  # row k starts with k ones
 # A cell is opened if more partners than this are expected in it.
 _FEW = 3
 # The second draw is this much denser. Its chances are tight, where the first one's bounds are far too high.
@@ -36,6 +37,8 @@ class Workspace(NamedTuple):
     """Room for the worst case. Only the pages that are used cost memory."""
 
     tiles: np.ndarray
+    points: np.ndarray  # those for the tiles. Past their end are older ones, which fill the last tile
+    origin: np.ndarray  # a point whose reach is 0
     queue: np.ndarray  # of cells
     rates: np.ndarray  # for a level's cells, in tiles: the squared gap and then the chance; the log of its bound
     cells: np.ndarray  # those to draw from
@@ -44,10 +47,14 @@ class Workspace(NamedTuple):
     owners: np.ndarray  # zero between uses
 
     @classmethod
-    def for_forest(cls, forest: Forest) -> "Workspace":
-        (n, width), n_cells = forest.pos.shape, len(forest.start) + 16 * LANES
+    def for_forest(cls, forest: Forest, n_links: int) -> "Workspace":
+        """It serves any forest of these points."""
+        n, width = forest.points.shape
+        n_cells = 2 * n + 16 * LANES
         return cls(
-            np.empty((2 * (n // LANES + 2), OFFSET + width, LANES), F),  # everybody as a partner and as a neighbour
+            np.empty((2 * (n // LANES + 2), REACH + width, LANES), F),  # everybody as a partner and as a neighbour
+            np.zeros(max(n, n_links) + 2 * LANES, np.uint32),
+            np.zeros(width),
             np.empty(n_cells, np.uint32),
             np.empty((n_cells // LANES + 1, 2, LANES), F),
             np.empty(n_cells, np.uint32),
@@ -58,26 +65,29 @@ class Workspace(NamedTuple):
 
 
 @subroutine(_nrt=False)
-def put(tiles: np.ndarray, slot: int, pos: np.ndarray, origin: np.ndarray, bias: float, weight: float) -> None:
-    tile, lane = unsigned(slot) // unsigned(LANES), unsigned(slot) % unsigned(LANES)
-    tiles[tile, OFFSET, lane], tiles[tile, OFFSET + 1, lane] = pos[0] - origin[0], pos[1] - origin[1]
-    for d in range(unsigned(2), unsigned(len(pos))):
-        tiles[tile, unsigned(OFFSET) + d, lane] = pos[d] - origin[d]
-    tiles[tile, BIAS, lane] = bias
-    tiles[tile, WEIGHT, lane] = weight
+def fill(points: np.ndarray, first: int, count: int, tile: int, least: float, most: float, work: Workspace) -> int:
+    """Fetch so many of the workspace's points into the tiles from ``tile`` on, and return where those end.
 
-
-@subroutine(_nrt=False)
-def clear(tiles: np.ndarray, tile: int) -> None:
-    """Weightless entries, for the end of a list."""
-    for row in range(WEIGHT, tiles.shape[1]):
-        store(tiles, (tile, row), filled(row >= OFFSET))
+    Their weights are held from ``least`` to ``most``. The rest of the last tile gets none.
+    """
+    tiles, last_column = work.tiles, points.shape[1] - 4
+    while count > 0:
+        column = 0
+        while True:
+            gather(tiles, (tile, REACH + column, first, column), points, work.points, work.origin)
+            if column == last_column:
+                break
+            column = min(column + 4, last_column)
+        limit = most * load(_FIRST, (min(count, LANES),))
+        store(tiles, (tile, WEIGHT), min(max(load(tiles, (tile, WEIGHT)), least), limit))
+        tile, first, count = tile + 1, first + LANES, count - LANES
+    return tile
 
 
 @subroutine(_nrt=False)
 def _keep_nearest(forest: Forest, group: int, first: int, last: int, budget: float, work: Workspace) -> None:
     """Lower the rates of the farther cells of a level, until at most ``budget`` would be opened."""
-    _, _, _, start, stop, _, low, high, top = forest
+    _, _, start, stop, _, low, high, top = forest
     remoteness, limit = work.chances[len(work.chances) - (last - first) :], np.inf
     centre, extent = load(low, (group,)) + load(high, (group,)), load(high, (group,)) - load(low, (group,))
     own_extent2 = total(extent * extent) + 4 * np.exp(4 * top[group])
@@ -108,7 +118,7 @@ def _find_cells(forest: Forest, group: int, roots: np.ndarray, law: Law, budget:
 
     The walk goes level by level and never branches on a cell, so that the processor can overlap them.
     """
-    _, _, _, start, stop, after, low, high, top = forest
+    _, _, start, stop, after, low, high, top = forest
     queue, rates, scale = work.queue, work.rates, law.beta * LOG2_E
     level, one, lanes = np.log2(law.density) + scale * top[group], unsigned(1), unsigned(LANES)
     for k in range(len(roots)):
@@ -141,23 +151,21 @@ def _find_cells(forest: Forest, group: int, roots: np.ndarray, law: Law, budget:
 
 
 @subroutine(_nrt=False)
-def _draw_partners(
-    forest: Forest, origin: np.ndarray, n_cells: int, first: int, scale: float, phase: float, work: Workspace
-) -> int:
+def _draw_partners(forest: Forest, n_cells: int, first: int, phase: float, work: Workspace) -> int:
     """Sample the cells systematically into the list, from its slot ``first``. Returns the list's length."""
-    start, stop, owners, border = forest.start, forest.stop, work.owners, -phase
+    start, stop, owners, border, lanes = forest.start, forest.stop, work.owners, -phase, unsigned(LANES)
     for k in range(n_cells):
         work.borders[k] = border
         owners[unsigned(np.ceil(border))] = k
         border += work.chances[k] * (stop[work.cells[k]] - start[work.cells[k]])
     count, owner = signed(np.ceil(border)), np.uint32(0)
-    clear(work.tiles, max((first + count) // LANES, first // LANES + 1))
     for draw in range(count):
         owner = max(owner, owners[draw])
         owners[draw] = 0
-        cell, stride = work.cells[owner], 1 / work.chances[owner]
-        point = unsigned(min(start[cell] + signed((draw - work.borders[owner]) * stride), stop[cell] - 1))
-        put(work.tiles, first + draw, forest.pos[point], origin, scale * forest.reach[point], stride)
+        cell, stride, slot = work.cells[owner], 1 / work.chances[owner], unsigned(first + draw)
+        work.points[slot] = min(start[cell] + signed((draw - work.borders[owner]) * stride), stop[cell] - 1)
+        work.tiles[slot // lanes, WEIGHT, slot % lanes] = stride
+        prefetch(forest.points, work.points[slot])
     owners[count] = 0
     return first + count
 
@@ -165,39 +173,31 @@ def _draw_partners(
 @subroutine(_nrt=False)
 def _thin(tiles: np.ndarray, n_own: int, count: int, law: Law, phase: float, work: Workspace) -> int:
     """Draw again, by the largest probability that each entry really has with the group. Returns the new length."""
-    n_tiles, width, lanes = (count + LANES - 1) // LANES, tiles.shape[1] - OFFSET, unsigned(LANES)
+    n_tiles, lanes, top = (count + LANES - 1) // LANES, unsigned(LANES), tiles[0, REACH, 0]
     for tile in range((n_own + LANES - 1) // LANES):
-        store(work.rates, (tile, 0), exp2((tiles[0, BIAS, 0] - load(tiles, (tile, BIAS))) * (2 / law.beta)))
+        store(work.rates, (tile, 0), exp2((top - load(tiles, (tile, REACH))) * (2 * LOG2_E)))
     for tile in range(n_tiles):
         nearest = filled(1e30)
+        x, y, z = load(tiles, (tile, OFFSET)), load(tiles, (tile, OFFSET + 1)), load(tiles, (tile, OFFSET + 2))
         for own in range(unsigned(n_own)):
-            chord2 = filled(law.softening2)
-            for d in range(width):
-                offset = load(tiles, (tile, OFFSET + d)) - tiles[own // lanes, unsigned(OFFSET + d), own % lanes]
-                chord2 += offset * offset
-            nearest = min(nearest, chord2 * work.rates[own // lanes, 0, own % lanes])
-        level = (
-            np.log2(_MARGIN * law.density)
-            + tiles[0, BIAS, 0]
-            + load(tiles, (tile, BIAS))
-            - law.beta / 2 * log2(nearest)
-        )
-        store(tiles, (tile, SPARE), min(min(exp2(level), 1) * load(tiles, (tile, WEIGHT)), 1))
-    kept, border = unsigned(0), phase
+            home, lane = own // lanes, own % lanes
+            dx, dy = x - tiles[home, OFFSET, lane], y - tiles[home, OFFSET + 1, lane]
+            dz = z - tiles[home, OFFSET + 2, lane]
+            chord2 = dx * dx + (dy * dy + (dz * dz + law.softening2))
+            for row in range(OFFSET + 3, tiles.shape[1]):
+                dx = load(tiles, (tile, row)) - tiles[home, unsigned(row), lane]
+                chord2 += dx * dx
+            nearest = min(nearest, chord2 * work.rates[home, 0, lane])
+        level = law.beta * (LOG2_E * (top + load(tiles, (tile, REACH))) - 0.5 * log2(nearest))
+        chance = min(exp2(level + np.log2(_MARGIN * law.density)), 1)
+        store(tiles, (tile, SPARE), min(chance * load(tiles, (tile, WEIGHT)), 1))
+        store(tiles, (tile, ODDS), max(load(tiles, (tile, WEIGHT)), 1 / chance))  # the weight if it is kept
+    end, border = unsigned(n_own), n_own + phase
     for slot in range(unsigned(n_own), unsigned(count)):
-        work.owners[kept] = slot
+        work.points[end] = work.points[slot]
+        tiles[end // lanes, WEIGHT, end % lanes] = tiles[slot // lanes, ODDS, slot % lanes]
         border += tiles[slot // lanes, SPARE, slot % lanes]
-        kept = unsigned(border)
-    for k in range(kept):
-        source, target = unsigned(work.owners[k]), unsigned(n_own) + k
-        work.owners[k] = 0
-        tiles[source // lanes, WEIGHT, source % lanes] /= tiles[source // lanes, SPARE, source % lanes]
-        for row in range(unsigned(WEIGHT), unsigned(tiles.shape[1])):
-            tiles[target // lanes, row, target % lanes] = tiles[source // lanes, row, source % lanes]
-    work.owners[kept] = 0
-    end = unsigned(n_own) + kept
-    for lane in range(end % lanes, lanes):
-        tiles[end // lanes, WEIGHT, lane] = 0
+        end = unsigned(signed(border))
     return signed(end)
 
 
@@ -213,11 +213,12 @@ def list_partners(
     work: Workspace,
 ) -> int:
     """Fill the tiles, starting with the group's own points, and return how many are used."""
-    first, scale = forest.start[group], law.beta * LOG2_E
-    origin, n_own = forest.pos[first], forest.stop[group] - first
-    clear(work.tiles, n_own // LANES)
+    first, n_own = forest.start[group], signed(forest.stop[group] - forest.start[group])
+    for d in range(1, len(work.origin)):
+        work.origin[d] = forest.points[first, d]
     for own in range(n_own):
-        put(work.tiles, own, forest.pos[first + own], origin, scale * forest.reach[first + own], 1.0 * meets_itself)
-    n_cells = _find_cells(forest, group, roots, law, budget, work)
-    count = _draw_partners(forest, origin, n_cells, n_own, scale, phases[0], work)
-    return (_thin(work.tiles, n_own, count, law, phases[1], work) + LANES - 1) // LANES
+        work.points[own], work.tiles[own // LANES, WEIGHT, own % LANES] = first + own, meets_itself
+    count = _draw_partners(forest, _find_cells(forest, group, roots, law, budget, work), n_own, phases[0], work)
+    zero = signed(0)  # a literal would have `fill` compiled once more
+    fill(forest.points, zero, count, zero, 0.0, 1e30, work)
+    return fill(forest.points, zero, _thin(work.tiles, n_own, count, law, phases[1], work), zero, 0.0, 1e30, work)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from gt_backbone.geometry.fastmath import LOG2_E, F
+from gt_backbone.geometry.fastmath import F
 from gt_backbone.geometry.field import expected_degrees_at, pair_terms
 from gt_backbone.geometry.meanfield import expected_degrees, uniform_law
-from gt_backbone.geometry.partners import BIAS, ODDS, OFFSET, WEIGHT
+from gt_backbone.geometry.partners import ODDS, OFFSET, REACH, WEIGHT
 from gt_backbone.geometry.sphere import random_positions
 from gt_backbone.mixture.particles import scatter
 from gt_backbone.runtime.kernels import kernel, subroutine
@@ -69,11 +69,11 @@ def _link_factors(
             tile, lane = k * _TILES + m // LANES, m % LANES
             for d in range(width):
                 tiles[tile, OFFSET + d, lane] = other.pos[neighbours[k], m, d] - pos[0, d]
-            tiles[tile, BIAS, lane] = beta * LOG2_E * reach
+            tiles[tile, REACH, lane] = reach
             tiles[tile, WEIGHT, lane] = other.cavity[links[k], m] / _mean_probability(table, reach)
             geometric[k] += other.cavity[links[k], m]
 
-    factors, here = np.empty((len(links), count)), np.zeros(OFFSET + width, F)
+    factors, here = np.empty((len(links), count)), np.zeros(tiles.shape[1], F)
     for own in range(count):
         for d in range(width):
             here[OFFSET + d] = pos[own, d] - pos[0, d]
@@ -160,7 +160,7 @@ class Inference:
 
         def work(task: int) -> None:
             first, last = borders[task : task + 2]
-            tiles = np.empty((degree[first:last].max() * _TILES + 1, OFFSET + dim + 1, LANES), F)
+            tiles = np.zeros((degree[first:last].max() * _TILES + 1, OFFSET + max(dim + 1, 3), LANES), F)
             network = indptr, neighbours, self.links.data, reach_sums
             _weigh(first, last, own, other, *network, log_crowding, prior_logit, self.beta, table, tiles)
 

@@ -35,8 +35,8 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, own_type, _FLOATS)
 
 
-def _shuffled(builder: Any, value: Any, sources: list[int]) -> Any:
-    return builder.shuffle_vector(value, value, ir.VectorType(ir.IntType(32), len(sources))(sources))
+def _shuffled(builder: Any, value: Any, sources: list[int], following: Any = None) -> Any:
+    return builder.shuffle_vector(value, following or value, ir.VectorType(ir.IntType(32), len(sources))(sources))
 
 
 def _as_lanes(context: Any, builder: Any, value: Any, kind: types.Type) -> Any:
@@ -114,13 +114,19 @@ total = _unary(lambda builder, x: _folded(builder, x, operator.add), types.float
 least = _unary(lambda builder, x: _folded(builder, x, min), types.float32)
 
 
+def _indices(context: Any, builder: Any, kinds: Any, index: Any) -> list[Any]:
+    return [
+        context.cast(builder, *one, types.intp) for one in zip(cgutils.unpack_tuple(builder, index), kinds, strict=True)
+    ]
+
+
+def _element(context: Any, builder: Any, kind: types.Array, array: Any, index: list[Any]) -> Any:
+    return cgutils.get_item_pointer(context, builder, kind, context.make_array(kind)(context, builder, array), index)
+
+
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    kind, index_kinds = signature.args[:2]
-    index = cgutils.unpack_tuple(builder, values[1])
-    index = [context.cast(builder, *one, types.intp) for one in zip(index, index_kinds, strict=True)]
-    array = context.make_array(kind)(context, builder, values[0])
-    start = cgutils.get_item_pointer(context, builder, kind, array, [*index, context.get_constant(types.intp, 0)])
-    return builder.bitcast(start, _FLOATS.as_pointer())
+    index = [*_indices(context, builder, signature.args[1], values[1]), context.get_constant(types.intp, 0)]
+    return builder.bitcast(_element(context, builder, signature.args[0], values[0], index), _FLOATS.as_pointer())
 
 
 @_intrinsic
@@ -139,6 +145,41 @@ def store(_: Any, array: types.Array, index: types.BaseTuple, value: Lanes) -> A
         builder.store(values[2], _address(context, builder, signature, values), align=4)
 
     return types.void(array, index, value), lower
+
+
+@_intrinsic
+def gather(
+    _: Any, array: types.Array, index: types.BaseTuple, table: types.Array, rows: types.Array, origin: types.Array
+) -> Any:
+    """With ``index`` as (tile, row, first, column), for each lane k and for c from 0 to 3:
+
+    ``array[tile, row + c, k] = table[rows[first + k], column + c] - origin[column + c]``, of contiguous arrays.
+    """
+    four = ir.VectorType(ir.DoubleType(), 4)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        def address(which: int, *place: Any) -> Any:
+            return _element(context, builder, signature.args[which], values[which], list(place))
+
+        def quad(which: int, *place: Any) -> Any:
+            return builder.load(builder.bitcast(address(which, *place), four.as_pointer()), align=8)
+
+        tile, row, first, column = _indices(context, builder, index, values[1])
+        start, pieces = quad(4, column), []
+        for lane in range(LANES):
+            source = builder.zext(builder.load(address(3, builder.add(first, first.type(lane)))), first.type)
+            pieces.append(
+                builder.fptrunc(builder.fsub(quad(2, source, column), start), ir.VectorType(ir.FloatType(), 4))
+            )
+        while len(pieces) > 1:
+            both = list(range(2 * pieces[0].type.count))
+            pieces = [_shuffled(builder, x, both, y) for x, y in zip(pieces[::2], pieces[1::2], strict=True)]
+        for c in range(4):
+            target = address(0, tile, builder.add(row, row.type(c)), row.type(0))
+            lanes = _shuffled(builder, pieces[0], list(range(c, 4 * LANES, 4)))
+            builder.store(lanes, builder.bitcast(target, _FLOATS.as_pointer()), align=4)
+
+    return types.void(array, index, table, rows, origin), lower
 
 
 @_intrinsic
