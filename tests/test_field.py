@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import oracles
 import pytest
@@ -83,12 +85,28 @@ def test_mean_field_reaches_give_the_degrees_at_random_positions(dim, beta):
     assert total.sum() / 400 == pytest.approx(degree.sum(), rel=0.01)
 
 
-def test_sums_stay_unbiased_where_the_budget_cuts_the_search_short():
+@pytest.mark.parametrize("two_mode", [False, True])
+def test_sums_stay_unbiased_where_the_budget_cuts_the_search_short(two_mode):
+    e, field = planted(12_000, 8, two_mode, 0)
+    at = e.values["pos"], e.bare.reach
+    exact = field.sums(*at, density=EXACT, seed=0, with_loss=True)
+    draws = [field.sums(*at, density=0.5, seed=seed, with_loss=True) for seed in range(40)]
+    expected = np.array([draw.expected for draw in draws])
+    assert expected.mean(axis=0).sum() == pytest.approx(exact.expected.sum(), rel=0.01)
+    assert np.median(np.abs(expected.mean(axis=0) / exact.expected - 1)) < 0.05
+    assert np.mean([draw.loss.sum() for draw in draws]) == pytest.approx(exact.loss.sum(), rel=0.005)
+    error = np.mean([draw.gradient for draw in draws], axis=0) - exact.gradient
+    assert np.median(np.linalg.norm(error, axis=1) / np.linalg.norm(exact.gradient, axis=1)) < 0.1
+
+
+def test_a_thin_list_never_misses_a_link():
     e, field = planted(12_000, 8, False, 0)
-    exact = field.sums(e.values["pos"], e.bare.reach, density=EXACT, seed=0).expected
-    draws = np.array([field.sums(e.values["pos"], e.bare.reach, density=0.5, seed=k).expected for k in range(40)])
-    assert draws.mean(axis=0).sum() == pytest.approx(exact.sum(), rel=0.01)
-    assert np.median(np.abs(draws.mean(axis=0) / exact - 1)) < 0.05
+    edges = e.network.edges
+    field.beta *= 3  # hardly any other pair counts then
+    own_links = np.bincount(
+        edges.ravel(), np.repeat(replace(e.bare, beta=field.beta).probability(*edges.T), 2), e.network.n
+    )
+    assert np.mean(field.sums(e.values["pos"], e.bare.reach, density=0.5, seed=0).expected < 0.999 * own_links) < 0.001
 
 
 def test_the_highest_dimension_has_more_axes_than_a_box():

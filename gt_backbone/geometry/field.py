@@ -23,6 +23,7 @@ from gt_backbone.geometry.partners import (
     Law,
     Workspace,
     fill,
+    flip_weights,
     list_partners,
 )
 from gt_backbone.runtime.kernels import kernel, signed, subroutine, unsigned
@@ -34,13 +35,13 @@ EXACT = 1e30  # a density at which no pair is left to chance
 _EXACT_UP_TO = 5000
 _GROUP_PER_DIM, _GROUP_SIZES = 24, (40, 128)  # a list costs more to draw in more dimensions, so more vertices share it
 _LEAF_SIZE = 16
-_BUDGET = 128  # cells that are opened on a level of the trees, up to density 0.5 and for small degrees
+# Cells that are opened on a level of the trees, up to density 0.5 and for small degrees. Their cost grows with D.
+_BUDGET_TIMES_DIM, _LEAST_BUDGET = 256, 64
 _VERTICES_PER_TASK = 8192
 _TOO_FEW_TO_SHARE = 500
 _MAX_TASKS = 64
 # Keeps coincident points finite.
 _LEAST_SOFTENING = 1e-9
-_ALL_BUT = 1 - np.eye(LANES, dtype=np.float32)
 
 
 class Sums(NamedTuple):
@@ -85,33 +86,35 @@ def pair_terms(tiles: np.ndarray, count: int, here: np.ndarray, beta: float, sof
 
 @subroutine(_nrt=False)
 def _add_up(
-    tiles: np.ndarray, n_pairs: int, n_tiles: int, own: int, law: Law, with_loss: bool, vertex: int, sums: Sums
+    tiles: np.ndarray, ends: tuple[int, int, int], own: int, law: Law, with_loss: bool, vertex: int, sums: Sums
 ) -> None:
-    """The first ``n_pairs`` tiles are pairs. The rest are links, which add their logit."""
-    home, lane, dim = own // unsigned(LANES), own % unsigned(LANES), sums.gradient.shape[1] - 1
-    here, weights = tiles[home, :, lane], load(tiles, (home, WEIGHT))
-    store(tiles, (home, WEIGHT), weights * load(_ALL_BUT, (lane,)))
+    """The tiles hold partners and then neighbours, which add their logit. A negative weight counts as none.
+
+    ``ends`` are those of the partners, of the tiles that count as pairs, and of all.
+    """
+    n_partners, n_pairs, n_tiles = ends
+    here, dim = tiles[own // unsigned(LANES), :, own % unsigned(LANES)], sums.gradient.shape[1] - 1
     pair_terms(tiles, n_tiles, here, law.beta, law.softening2)
     expected = variance = curvature = loss = filled(0)
     for tile in range(n_pairs):
-        weight, odds, angle2 = load(tiles, (tile, WEIGHT)), load(tiles, (tile, ODDS)), load(tiles, (tile, ANGLE2))
-        inverse = 1 / (odds * angle2 + angle2)
+        odds, angle2 = load(tiles, (tile, ODDS)), load(tiles, (tile, ANGLE2))
+        weight, inverse = max(load(tiles, (tile, WEIGHT)), 0), 1 / (odds * angle2 + angle2)
         p, force = inverse * angle2, weight * inverse
         expected += weight * p
         variance += weight * p * (p * odds)
         curvature += force * (p * odds)
         store(tiles, (tile, SPARE), load(tiles, (tile, SPARE)) * force)
     curvature = curvature * (law.beta / dim)
-    for tile in range(n_pairs, n_tiles):
+    for tile in range(n_partners, n_tiles):
         force, odds = load(tiles, (tile, WEIGHT)) / load(tiles, (tile, ANGLE2)), load(tiles, (tile, ODDS))
         curvature += force * (odds / (1 + odds))
-        store(tiles, (tile, SPARE), 0 - load(tiles, (tile, SPARE)) * force)
+        # As a pair it has pushed already, and the link pulls 1 + odds times as hard.
+        store(tiles, (tile, SPARE), 0 - load(tiles, (tile, SPARE)) * (odds if tile < n_pairs else force))
     if with_loss:
         for tile in range(n_pairs):
-            loss += load(tiles, (tile, WEIGHT)) * softplus_of_minus(load(tiles, (tile, LOGIT)))
-        for tile in range(n_pairs, n_tiles):
+            loss += max(load(tiles, (tile, WEIGHT)), 0) * softplus_of_minus(load(tiles, (tile, LOGIT)))
+        for tile in range(n_partners, n_tiles):
             loss += load(tiles, (tile, WEIGHT)) * load(tiles, (tile, LOGIT)) * (1 / LOG2_E)
-    store(tiles, (home, WEIGHT), weights)
     for d in range(dim + 1):
         x, push = filled(here[unsigned(OFFSET + d)]), filled(0)
         for tile in range(n_tiles):
@@ -139,17 +142,17 @@ def _sum_groups(
     sums: Sums,
     work: Workspace,
 ) -> None:
-    points, one = forest.points, np.uint32(1)
+    points, width, one = forest.points, sums.gradient.shape[1], np.uint32(1)
     for group in groups:
         members, most_links = forest.order[forest.start[group] : forest.stop[group]], 0
         for vertex in members:
             most_links = max(most_links, signed(indptr[vertex + one] - indptr[vertex]))
             prefetch(neighbours, indptr[vertex])
-        budget = max(2 * law.density, 1) * (_BUDGET + most_links)
+        budget = max(2 * law.density, 1) * (max(_BUDGET_TIMES_DIM // (width - 1), _LEAST_BUDGET) + most_links)
         others = roots[:first_b_root] if first_b_root and group >= roots[first_b_root] else roots[first_b_root:]
         phases = uniform(stream(seed, group)), uniform(stream(seed, group) + GOLDEN)
-        n_pairs = list_partners(forest, group, others, first_b_root == 0, law, budget, phases, work)
-        slot = signed(0)
+        n_partners, is_thin = list_partners(forest, group, others, first_b_root == 0, law, budget, phases, work)
+        slot = n_partners * LANES
         for vertex in members:
             prefetch(sums.gradient, vertex)
             prefetch(sums.expected, vertex)
@@ -159,18 +162,22 @@ def _sum_groups(
                 work.points[unsigned(slot)] = point = rank[neighbours[link]]
                 prefetch(points, point)
                 slot += 1
-        slot = signed(0)
+        slot = n_partners * LANES
         for own in range(unsigned(len(members))):
             vertex, point = unsigned(members[own]), unsigned(forest.start[group]) + own
             degree = signed(indptr[vertex + one] - indptr[vertex])
-            n_tiles = fill(points, slot, degree, n_pairs, 1.0, 1.0, work)
-            _add_up(work.tiles, n_pairs, n_tiles, own, law, with_loss, vertex, sums)
+            n_tiles = fill(points, slot, degree, n_partners, 1.0, 1.0, work)
+            # A thin list misses likely pairs. The likeliest are the links, so those are then taken exactly instead.
+            flip_weights(own, slot, degree * is_thin, n_partners, work)
+            ends = n_partners, n_tiles if is_thin else n_partners, n_tiles
+            _add_up(work.tiles, ends, own, law, with_loss, vertex, sums)
+            flip_weights(own, slot, degree * is_thin, n_partners, work)
             slot += degree
 
             radial = 0.0
-            for d in range(sums.gradient.shape[1]):
+            for d in range(width):
                 radial += sums.gradient[vertex, d] * points[point, 1 + d]
-            for d in range(sums.gradient.shape[1]):
+            for d in range(width):
                 sums.gradient[vertex, d] -= radial * points[point, 1 + d]
 
 

@@ -5,7 +5,8 @@ with a chance of ``density`` times that probability, and weighted by the inverse
 unbiased, with at most about 1 / ``density`` of the variance that the model's own randomness gives it.
 
 In many dimensions the trees' bounds rule out little. Then only the nearest cells are searched, up to a budget, and
-the others are sampled thinly. The sums get noisier, but stay unbiased, and their cost stays linear.
+the others are sampled thinly. The sums get noisier, but stay unbiased, and their cost stays linear. Most of that noise
+would come from the linked pairs, so a vertex's neighbours can be struck off such a list, and counted exactly.
 """
 
 from typing import NamedTuple
@@ -38,6 +39,7 @@ class Workspace(NamedTuple):
 
     tiles: np.ndarray
     points: np.ndarray  # those for the tiles. Past their end are older ones, which fill the last tile
+    slots: np.ndarray  # where each point is on the list, if it is
     origin: np.ndarray  # a point whose reach is 0
     queue: np.ndarray  # of cells
     rates: np.ndarray  # for a level's cells, in tiles: the squared gap and then the chance; the log of its bound
@@ -53,7 +55,8 @@ class Workspace(NamedTuple):
         n_cells = 2 * n + 16 * LANES
         return cls(
             np.empty((2 * (n // LANES + 2), REACH + width, LANES), F),  # everybody as a partner and as a neighbour
-            np.zeros(max(n, n_links) + 2 * LANES, np.uint32),
+            np.zeros(n + n_links + 3 * LANES, np.uint32),
+            np.zeros(n, np.uint32),
             np.zeros(width),
             np.empty(n_cells, np.uint32),
             np.empty((n_cells // LANES + 1, 2, LANES), F),
@@ -113,9 +116,12 @@ def _keep_nearest(forest: Forest, group: int, first: int, last: int, budget: flo
 
 
 @subroutine(_nrt=False)
-def _find_cells(forest: Forest, group: int, roots: np.ndarray, law: Law, budget: float, work: Workspace) -> int:
-    """Cells that hold everybody but the group, each with the chance of its points. Returns their number.
+def _find_cells(
+    forest: Forest, group: int, roots: np.ndarray, law: Law, budget: float, work: Workspace
+) -> tuple[int, bool]:
+    """Cells that hold everybody but the group, each with the chance of its points.
 
+    Returns their number, and whether the budget ran out.
     The walk goes level by level and never branches on a cell, so that the processor can overlap them.
     """
     _, _, start, stop, after, low, high, top = forest
@@ -123,7 +129,7 @@ def _find_cells(forest: Forest, group: int, roots: np.ndarray, law: Law, budget:
     level, one, lanes = np.log2(law.density) + scale * top[group], unsigned(1), unsigned(LANES)
     for k in range(len(roots)):
         queue[k] = roots[k]
-    first, last, found = unsigned(0), unsigned(len(roots)), unsigned(0)
+    first, last, found, is_thin = unsigned(0), unsigned(len(roots)), unsigned(0), False
     while first < last:
         count = last - first
         for tile in range((count + lanes - one) // lanes):
@@ -137,6 +143,7 @@ def _find_cells(forest: Forest, group: int, roots: np.ndarray, law: Law, budget:
             store(rates, (tile, 0), min(exp2(load(rates, (tile, 1)) - decay), 1))
         if count > budget:
             _keep_nearest(forest, group, signed(first), signed(last), budget, work)
+            is_thin = True
         for k in range(count):
             cell, rate = queue[first + k], rates[k // lanes, 0, k % lanes]
             left, is_other = signed(cell) + 1, cell != group
@@ -147,7 +154,7 @@ def _find_cells(forest: Forest, group: int, roots: np.ndarray, law: Law, budget:
             work.cells[found], work.chances[found] = cell, rate
             found += unsigned(is_other & ~opens)
         first += count
-    return signed(found)
+    return signed(found), is_thin
 
 
 @subroutine(_nrt=False)
@@ -211,14 +218,28 @@ def list_partners(
     budget: float,
     phases: tuple[float, float],
     work: Workspace,
-) -> int:
-    """Fill the tiles, starting with the group's own points, and return how many are used."""
+) -> tuple[int, bool]:
+    """Fill the tiles, starting with the group's own points. Returns their number, and whether the budget ran out."""
     first, n_own = forest.start[group], signed(forest.stop[group] - forest.start[group])
     for d in range(1, len(work.origin)):
         work.origin[d] = forest.points[first, d]
     for own in range(n_own):
         work.points[own], work.tiles[own // LANES, WEIGHT, own % LANES] = first + own, meets_itself
-    count = _draw_partners(forest, _find_cells(forest, group, roots, law, budget, work), n_own, phases[0], work)
+    n_cells, is_thin = _find_cells(forest, group, roots, law, budget, work)
+    count = _draw_partners(forest, n_cells, n_own, phases[0], work)
     zero = signed(0)  # a literal would have `fill` compiled once more
     fill(forest.points, zero, count, zero, 0.0, 1e30, work)
-    return fill(forest.points, zero, _thin(work.tiles, n_own, count, law, phases[1], work), zero, 0.0, 1e30, work)
+    count = _thin(work.tiles, n_own, count, law, phases[1], work)
+    for slot in range(unsigned(count * is_thin)):
+        work.slots[work.points[slot]] = slot
+    return fill(forest.points, zero, count, zero, 0.0, 1e30, work), is_thin
+
+
+@subroutine(_nrt=False)
+def flip_weights(own: int, first: int, count: int, n_tiles: int, work: Workspace) -> None:
+    """Change the sign of the list's entry ``own``, and of those among so many of the workspace's later points."""
+    lanes, end = unsigned(LANES), unsigned(n_tiles * LANES - 1)
+    work.tiles[own // lanes, WEIGHT, own % lanes] *= F(-1)
+    for k in range(unsigned(first), unsigned(first + count)):
+        slot = min(unsigned(work.slots[work.points[k]]), end)
+        work.tiles[slot // lanes, WEIGHT, slot % lanes] *= F(1 - 2 * (work.points[slot] == work.points[k]))
