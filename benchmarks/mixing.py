@@ -6,7 +6,7 @@ import numpy as np
 from common import BIPARTITE, bipartite, print_table, two_mode_names
 
 import gt_backbone as gb
-from gt_backbone.backbone.surrogates import NullModel
+from gt_backbone.backbone.chains import NullModel
 from gt_backbone.graphs.arrays import pair_keys
 from gt_backbone.graphs.c3 import ClusteringMeter
 from gt_backbone.graphs.reading import read_two_mode

@@ -103,7 +103,7 @@ def test_a_side_is_chosen_by_name(languages):
 
 @pytest.mark.parametrize("sampler", ["graph-tool", "numba"])
 def test_a_seed_gives_one_result_however_it_is_run(languages, sampler, monkeypatch):
-    monkeypatch.setattr("gt_backbone.backbone.filter._SWAPS_WORTH_WORKERS", 0)
+    monkeypatch.setattr("gt_backbone.backbone.chains._SWAPS_WORTH_WORKERS", 0)
 
     def run(n_jobs):
         result = gb.geometric_backbone(languages, n_surrogates=100, sampler=sampler, rng=0, n_jobs=n_jobs)
@@ -227,3 +227,8 @@ def test_any_joblib_configuration_gives_the_same_result(config):
     with joblib.parallel_config(**config):
         configured = table()
     assert configured.equals(table())
+
+
+def test_a_worker_does_without_pandas():
+    code = "import sys, gt_backbone.backbone.chains; print('pandas' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -12,7 +12,7 @@ import gt_backbone as gb
 from gt_backbone.backbone import samplers
 from gt_backbone.backbone.bands import Bands
 from gt_backbone.backbone.blocks import Block, split_into_blocks
-from gt_backbone.backbone.surrogates import NullModel
+from gt_backbone.backbone.chains import NullModel
 from gt_backbone.graphs.arrays import is_among
 from gt_backbone.graphs.c3 import ClusteringMeter
 from gt_backbone.graphs.reading import read_two_mode

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from gt_backbone.backbone.blocks import Block, Links, gale_ryser_slack
 
@@ -56,28 +55,40 @@ class Bands:
     def cut(self, marks: Links, rng: np.random.Generator) -> tuple[Links, Iterator[tuple[Block, Links]]]:
         """Of `turned` marks, those that sit a round out, and blocks that hold the others."""
         (column, row), n = marks, len(self.degree)
+        width = int(column.max()) + 1
+        room = np.empty(max(n, width * (self.count + 1 if self.is_nested else 1)), np.int64)
         if not self.is_nested:
             band: np.ndarray = (rng.permutation(n) % self.count).astype(np.uint16).take(row)
             members = np.split(np.argsort(band, kind="stable"), np.cumsum(np.bincount(band))[:-1])
-            return (column[:0], row[:0]), (_block(column.take(own), row.take(own)) for own in members)
+            return (column[:0], row[:0]), (_block(column.take(own), row.take(own), room) for own in members)
         # Any number of bands comes up, also one, so that every swap stays possible.
         height, band_of_row = n / rng.integers(1, self.count + 1), np.empty(n, np.int64)
         shift = 0 if height == n else rng.random()
         band_of_row[np.argsort(self.degree + rng.random(n))] = np.arange(n) / height + shift
         band = band_of_row.take(row)
-        strip = band * (int(column.max()) + 1) + column
+        strip = band * width + column
         is_full = np.bincount(strip).take(strip) == np.bincount(band_of_row).take(band)
         free = np.flatnonzero(~is_full)
-        pieces = [_block(column.take(free), row.take(free), band.take(free))] if len(free) else []
+        pieces = (
+            [_block(column.take(free), row.take(free), room, (band.take(free), strip.take(free)))] if len(free) else []
+        )
         return (column[is_full], row[is_full]), iter(pieces)
 
 
-def _block(column: np.ndarray, row: np.ndarray, band: np.ndarray | None = None) -> tuple[Block, Links]:
-    """A column gets a copy in each of the bands."""
-    own_row, rows = pd.factorize(row)
-    own_column, columns = pd.factorize(column if band is None else band << 32 | column)
-    if band is None:
-        return Block(columns, rows, False), (own_column, own_row)
-    row_band = np.empty(len(rows), np.int64)
-    row_band[own_row] = band
-    return Block(columns & 0xFFFFFFFF, rows, False, (columns >> 32, row_band)), (own_column, own_row)
+def _numbered(ids: np.ndarray, room: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The ids numbered from 0, and where one of each stands. ``room`` is longer than any id, so no sort is needed."""
+    place = np.arange(len(ids))
+    room[ids] = place
+    chosen = np.flatnonzero(room.take(ids) == place)
+    room[ids.take(chosen)] = place[: len(chosen)]
+    return room.take(ids), chosen
+
+
+def _block(column: np.ndarray, row: np.ndarray, room: np.ndarray, bands: Links | None = None) -> tuple[Block, Links]:
+    """With each mark's band and strip, a column gets a copy in each of the bands."""
+    (own_row, rows), (own_column, columns) = (
+        _numbered(row, room),
+        _numbered(column if bands is None else bands[1], room),
+    )
+    parts = None if bands is None else (bands[0].take(columns), bands[0].take(rows))
+    return Block(column.take(columns), row.take(rows), False, parts), (own_column, own_row)

@@ -1,71 +1,24 @@
 """The filter: test each vertex's C3 against degree-preserving surrogates."""
 
-from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from graph_tool import Graph, GraphView
 
+from gt_backbone.backbone.chains import Job, NullModel, plan_chains, tally_chains
 from gt_backbone.backbone.labelling import for_all_vertices, side_mask, tested_sides
-from gt_backbone.backbone.null import Classes, Tally, conclude
+from gt_backbone.backbone.null import Classes, conclude
 from gt_backbone.backbone.result import CORRECTIONS, Backbone
 from gt_backbone.backbone.samplers import SAMPLERS
-from gt_backbone.backbone.surrogates import NullModel, plan_chains
 from gt_backbone.graphs.c3 import ClusteringMeter, c3
 from gt_backbone.graphs.reading import Side, read_two_mode, require_links
 from gt_backbone.runtime.checks import require_choice, require_count, require_fraction
-from gt_backbone.runtime.progress import announce, progress_bar
+from gt_backbone.runtime.progress import announce
 from gt_backbone.runtime.seeds import Seed, as_generator, user_stream_kept
-from gt_backbone.runtime.workers import require_jobs, run_tasks
+from gt_backbone.runtime.workers import require_jobs
 
-# Fewer swaps than this take less time than starting worker processes.
-_SWAPS_WORTH_WORKERS = 8_000_000
 # A swap for each link of each surrogate, this many, take random_rewire about half a minute on two cores.
 _SWAPS_WORTH_A_HINT = 100_000_000
-
-
-@dataclass(eq=False)
-class _Job:
-    """All that a chain needs."""
-
-    model: NullModel
-    meter: ClusteringMeter
-    classes: Classes
-    cancelled: bool = False  # threads cannot be killed, so they look here
-
-
-def _tally_chain(job: _Job, length: int, seed: int) -> Tally:
-    tally = Tally.empty(job.classes)
-    for links in job.model.chain(length, seed):
-        if job.cancelled:
-            break
-        tally.record(job.classes, job.meter(*links))
-    return tally
-
-
-def _tally(job: _Job, chains: list[tuple[int, int]], n_jobs: int | None, progress: bool | None) -> Tally:
-    n_surrogates = sum(length for length, _ in chains)
-    total = Tally.empty(job.classes)
-    if not job.model.blocks or len(job.classes.tested) == 0:  # every surrogate would count the same
-        total.add(_tally_chain(job, 1, 0), times=n_surrogates)
-        return total
-    swaps = n_surrogates * (job.model.swaps_per_surrogate + len(job.model.forced[0]))
-    tallies = run_tasks(
-        _tally_chain,
-        job,
-        chains,
-        n_jobs=n_jobs,
-        prefer=job.model.sampler.prefers,
-        is_small=swaps < _SWAPS_WORTH_WORKERS,
-    )
-    try:
-        with closing(tallies), progress_bar(n_surrogates, "surrogates", "graph", progress) as bar:
-            for tally, (length, _) in zip(tallies, chains, strict=True):
-                total.add(tally)
-                bar.update(length)
-    finally:
-        job.cancelled = True
-    return total
 
 
 def geometric_backbone(
@@ -150,7 +103,7 @@ def geometric_backbone(
         observed = c3(network.edges, network.n)
         pilot = meter(*model.links(model.marks))
         classes = Classes.around(tested, side_mask(network.side, "B"), network.degree, observed, pilot)
-        tally = _tally(_Job(model, meter, classes), plan_chains(n_surrogates, rng), n_jobs, progress)
+        tally = tally_chains(Job(model, meter, classes), plan_chains(n_surrogates, rng), n_jobs, progress)
 
     null, statistics, side_zscore = conclude(classes, tally, observed, n_surrogates)
     values = {"clustering": observed} | for_all_vertices(statistics, tested, network.n)

@@ -1,7 +1,6 @@
 """Links as an array, and as the graph or matrix that a library wants."""
 
 import numpy as np
-import pandas as pd
 import scipy.sparse as sp
 from graph_tool import Graph
 
@@ -32,4 +31,6 @@ def pair_keys(pairs: np.ndarray, n: int) -> np.ndarray:
 
 
 def is_among(pairs: np.ndarray, others: np.ndarray, n: int) -> np.ndarray:
+    import pandas as pd  # the filter's workers import this module
+
     return pd.Index(pair_keys(pairs, n)).isin(pair_keys(others, n))

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from graph_tool import EdgePropertyMap, Graph
 
+from gt_backbone.backbone.chains import plan_chains
 from gt_backbone.backbone.labelling import for_all_vertices, side_mask, tested_sides
 from gt_backbone.backbone.residual.cycles import Residuals
 from gt_backbone.backbone.residual.redraw import Redrawer
 from gt_backbone.backbone.residual.table import Table
 from gt_backbone.backbone.residual.tails import network_zscore, summarised
 from gt_backbone.backbone.result import CORRECTIONS, Backbone
-from gt_backbone.backbone.surrogates import plan_chains
 from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.nonlinks import as_links
 from gt_backbone.graphs.reading import Side, read_two_mode, require_links
