@@ -135,19 +135,11 @@ def build_forest(pos: np.ndarray, reach: np.ndarray, side: np.ndarray | None, le
     return forest
 
 
-@kernel
 def cells_up_to(forest: Forest, size: int) -> np.ndarray:
     """The largest cells of at most ``size`` points, or leaves. They hold every point once."""
-    cells = np.empty(len(forest.order), np.int32)
-    cell = count = 0
-    while cell < len(forest.start):
-        if forest.stop[cell] - forest.start[cell] <= size or forest.after[cell] == cell + 1:
-            cells[count] = cell
-            count += 1
-            cell = forest.after[cell]
-        else:
-            cell += 1
-    return cells[:count].copy()
+    cells = np.arange(len(forest.start), dtype=np.int32)
+    cells = cells[(forest.stop - forest.start <= size) | (forest.after == cells + 1)]
+    return cells[np.r_[True, cells[1:] >= np.maximum.accumulate(forest.after[cells])[:-1]]]
 
 
 @subroutine(_nrt=False)
