@@ -71,8 +71,10 @@ def fit_beta(network: Network, dim: int, rng: np.random.Generator, run: Mapper) 
             run,
         )
 
-    # The log of the clustering is nearly linear in D / beta.
-    temperature = falling_root(lambda t: np.log(clustering(t).mean() / real + 1e-3), 0.6, 1 / CEILING, 1 / FLOOR, 0.01)
+    def excess(temperature: float) -> float:  # nearly linear in D / beta, with a slope of about -2
+        return np.log(clustering(temperature).mean() / real + 1e-3)
+
+    temperature = falling_root(excess, 0.6, -2, 1 / CEILING, 1 / FLOOR, 0.01)
     bounds = {1 / CEILING: (CEILING, _AT_CEILING), 1 / FLOOR: (FLOOR, _AT_FLOOR)}
     ratio, note = bounds.get(temperature, (1 / float(temperature), None))
     if ratio > 1.5 or real > 1.3 * clustering(1 / FLOOR).mean() + 3 * clustering(1 / FLOOR).std():

@@ -1,29 +1,27 @@
 """The root of a function that is costly and noisy."""
 
+import math
 from collections.abc import Callable
 
+_MOST_TRIALS = 9
 
-def falling_root(excess: Callable[[float], float], guess: float, low: float, high: float, tolerance: float) -> float:
-    """By false position, until a step is below ``tolerance`` of the value. A bound if there is no root within them.
 
-    It is fastest if the slope is a little steeper than -1.
+def falling_root(
+    excess: Callable[[float], float], guess: float, slope: float, low: float, high: float, tolerance: float
+) -> float:
+    """By secants, the first of the given ``slope``, until a step is below ``tolerance`` of the value.
+
+    A bound if there is no root within them.
     """
-    value = excess(guess)
-    # The bounds are far, and give poor steps. First try a little beyond where the usual slope puts the root.
-    for end in (min(max(guess + value, low), high), high if value > 0 else low):
-        if value == 0:
-            return guess
-        if (other := excess(end)) * value < 0:
-            break
-        guess, value = end, other
-    else:
-        return guess
-    for _ in range(6):
-        step = (end - guess) * value / (value - other)
-        if abs(step) < tolerance * guess:
-            return guess + step
-        new = excess(guess + step)
-        # Halving the far end's value keeps it from holding the steps back (the Illinois rule).
-        end, other = (guess, value) if new * value < 0 else (end, other / 2)
-        guess, value = guess + step, new
+    tried = {guess: excess(guess)}
+    for _ in range(_MOST_TRIALS):
+        value = tried[guess]
+        low, high = (guess, high) if value > 0 else (low, guess)
+        new = min(max(guess - value / slope if slope < 0 else math.copysign(math.inf, value), low), high)
+        if new in tried and value != 0:  # noise or a bend has led out of the bracket
+            new = (low + high) / 2
+        if abs(new - guess) < tolerance * guess:
+            return new
+        tried[new] = excess(new)
+        guess, slope = new, (tried[new] - value) / (new - guess)
     return guess

@@ -102,4 +102,6 @@ def beats_rewired_copies(network: Network, real: float, rng: np.random.Generator
             with graph_tool_seeded(draw_seed(rng)):
                 random_rewire(copy, n_iter=2 if index else 5)
             null.append(mean_clustering(copy.get_edges(), network.n, is_two_mode))
+            if null[-1] >= real:
+                return False
     return bool(real > np.mean(null) + (2.5 + 10 / len(null)) * np.std(null, ddof=1) + 1e-9)
