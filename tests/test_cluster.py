@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import gt_backbone as gb
-from gt_backbone.backbone import filter as filter_module
+from gt_backbone.backbone import chains
 from gt_backbone.runtime.workers import run_tasks
 
 distributed = pytest.importorskip("distributed")
@@ -63,7 +63,7 @@ def test_the_graph_goes_once_and_summaries_come_back(client, g, monkeypatch):
             sizes["result"] = len(pickle.dumps(result))
             yield result
 
-    monkeypatch.setattr(filter_module, "run_tasks", measuring)
+    monkeypatch.setattr(chains, "run_tasks", measuring)
     dense = gb.bipartite_graph(np.random.default_rng(0).random((400, 400)) < 0.25)
     stream = client.scheduler_comm
     before = stream.byte_count
@@ -87,7 +87,7 @@ def test_losing_every_copy_of_the_graph_midway_changes_nothing(client, g, monkey
             yield result
 
     local = table(g, n_surrogates=300, n_jobs=1)
-    monkeypatch.setattr(filter_module, "run_tasks", killing)
+    monkeypatch.setattr(chains, "run_tasks", killing)
     with on_cluster(client, at_least=64):
         pids = list(client.run(os.getpid).values())
         remote = table(g, n_surrogates=300)
