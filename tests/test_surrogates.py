@@ -4,6 +4,8 @@ import graph_tool as gt
 import numpy as np
 import oracles
 import pytest
+from graph_tool import collection
+from graph_tool.spectral import adjacency
 from hypothesis import given
 from scipy.linalg import block_diag
 from scipy.stats import chisquare
@@ -101,6 +103,15 @@ def test_nested_and_dense_networks_mix(sampler, flipped):
     assert np.nanmedian((x[1:] * x[:-1]).sum(axis=0) / (x * x).sum(axis=0)) < 0.1
     overlap = [matrix[a, b - 40].mean() for a, b in chain]
     assert abs(overlap[0] - np.mean(overlap)) < 3 * np.std(overlap)
+
+
+def test_a_network_that_one_sweep_almost_mixes_gets_two():
+    network = read_two_mode(gb.bipartite_graph(adjacency(collection.data["celegansneural"]).T.sign()))
+    meter = ClusteringMeter(network.degree)
+    chain = NullModel.burnt_in(network.edges, "graph-tool", np.random.default_rng(1)).chain(400, 2)
+    x = np.array([meter(*links) for links in chain])[:, ~network.side]
+    x -= x.mean(axis=0)
+    assert np.nanmedian((x[1:] * x[:-1]).sum(axis=0) / (x * x).sum(axis=0)) < 0.1
 
 
 def test_a_view_keeps_its_indices_and_names():

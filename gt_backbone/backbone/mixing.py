@@ -9,8 +9,8 @@ from gt_backbone.backbone.blocks import Block, Links, joined
 from gt_backbone.backbone.samplers import Sampler
 
 # The share of movable links that a surrogate may keep from the one before, beyond chance. The lag-1
-# correlation of C3 is up to 1.7 times this (benchmarks/mixing.py), and must stay under 0.1.
-_MEMORY = 0.06
+# correlation of C3 is up to twice this (benchmarks/mixing.py), and must stay under 0.1.
+_MEMORY = 0.05
 _BURN_IN_THINNINGS = 10
 # Small blocks are cheap, and their measurements noisy.
 _MIN_SWAPS = 600
