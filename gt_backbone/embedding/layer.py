@@ -58,14 +58,25 @@ class Layer:
             error = np.abs(sums.expected / self.target - 1)
             errors.append((np.quantile(error, 0.999), error.mean()))
             is_stalled = all(np.min(errors[-_PATIENCE:], axis=0) > 0.95 * np.min(errors[:-_PATIENCE], axis=0))
-            is_noise = np.quantile(error**2 * self.target, 0.999) < 1 / density  # and not a plateau on the way
-            if errors[-1][0] < tolerance or (is_stalled and is_noise):
+            if errors[-1][0] < tolerance or (is_stalled and self._is_noise(sums.expected, pos, reach, density)):
                 break
             # A vertex that overshoots slows down, and one that keeps its direction speeds up.
             step = self.reach_step(sums)
             gain = np.where(step * previous < 0, 0.5 * gain, np.minimum(1.2 * gain, 1.5))
             reach, previous = reach + gain * step, step
         return reach
+
+    def _is_noise(self, expected: np.ndarray, pos: np.ndarray, reach: np.ndarray, density: float) -> bool:
+        """Whether sampling explains the errors. If not, a stall is only a plateau on the way."""
+
+        def variance(around: np.ndarray) -> float:
+            return float(np.quantile((expected - around) ** 2 / self.target, 0.999))
+
+        error = variance(self.target)
+        # Thin lists are noisier than their density says, which only another sample shows.
+        return error < 1 / density or error < 4 * variance(
+            self.field.sums(pos, reach, density=density, seed=1).expected
+        )
 
 
 def densified(at: Coordinates, network: Network, factor: float, run: Mapper, *, tolerance: float) -> Coordinates:
