@@ -72,11 +72,10 @@ class Layer:
         def variance(around: np.ndarray) -> float:
             return float(np.quantile((expected - around) ** 2 / self.target, 0.999))
 
-        error = variance(self.target)
+        if (error := variance(self.target)) < 1 / density:
+            return True
         # Thin lists are noisier than their density says, which only another sample shows.
-        return error < 1 / density or error < 4 * variance(
-            self.field.sums(pos, reach, density=density, seed=1).expected
-        )
+        return error < 4 * variance(self.field.sums(pos, reach, density=density, seed=1).expected)
 
 
 def densified(at: Coordinates, network: Network, factor: float, run: Mapper, *, tolerance: float) -> Coordinates:

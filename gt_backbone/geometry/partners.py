@@ -121,8 +121,8 @@ def _find_cells(
 ) -> tuple[int, bool]:
     """Cells that hold everybody but the group, each with the chance of its points.
 
-    Returns their number, and whether the budget ran out.
-    The walk goes level by level and never branches on a cell, so that the processor can overlap them.
+    Returns their number, and whether the budget ran out. The walk goes level by level and never branches on a cell,
+    so that the processor can overlap them.
     """
     _, _, start, stop, after, low, high, top = forest
     queue, rates, scale = work.queue, work.rates, law.beta * LOG2_E
