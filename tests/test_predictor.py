@@ -57,7 +57,8 @@ def test_it_beats_resource_allocation_and_is_calibrated(case):
     links = predictor.predict_links(3 * len(hidden))
     is_hidden = is_among(links[["source", "target"]].to_numpy(), hidden, predictor.network.n)
     assert is_hidden[: len(hidden)].mean() > 1.1 * predictor.held_out.baseline_precision
-    for part in np.array_split(np.arange(len(links)), 6):
+    # Later parts are longer, so that each holds about a hundred hidden links or more.
+    for part in np.split(np.arange(len(links)), [len(hidden) // 2, len(hidden), 2 * len(hidden)]):
         assert links.probability[part].mean() == pytest.approx(is_hidden[part].mean(), rel=0.25, abs=0.03)
     assert all(words in str(predictor) for words in ("precision", "resource allocation", "what mattered"))
 
