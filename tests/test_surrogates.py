@@ -91,6 +91,13 @@ def test_rows_without_a_bitset_take_the_same_steps(monkeypatch):
     assert run() == with_bitsets
 
 
+def lag_1_of_c3(network, chain):
+    meter = ClusteringMeter(network.degree)
+    x = np.array([meter(*links) for links in chain])
+    x -= x.mean(axis=0)
+    return (x[1:] * x[:-1]).sum(axis=0) / (x * x).sum(axis=0)
+
+
 @both_samplers
 @pytest.mark.parametrize("flipped", [0.05, 0.5])
 def test_nested_and_dense_networks_mix(sampler, flipped):
@@ -98,20 +105,15 @@ def test_nested_and_dense_networks_mix(sampler, flipped):
     matrix = np.tri(40, dtype=bool) ^ (rng.random((40, 40)) < flipped)
     network = read_two_mode(gb.bipartite_graph(matrix))
     chain = list(NullModel.burnt_in(network.edges, sampler, rng).chain(250, 1))
-    x = np.array([ClusteringMeter(network.degree)(*links) for links in chain])
-    x -= x.mean(axis=0)
-    assert np.nanmedian((x[1:] * x[:-1]).sum(axis=0) / (x * x).sum(axis=0)) < 0.1
+    assert np.nanmedian(lag_1_of_c3(network, chain)) < 0.1
     overlap = [matrix[a, b - 40].mean() for a, b in chain]
     assert abs(overlap[0] - np.mean(overlap)) < 3 * np.std(overlap)
 
 
 def test_a_network_that_one_sweep_almost_mixes_gets_two():
     network = read_two_mode(gb.bipartite_graph(adjacency(collection.data["celegansneural"]).T.sign()))
-    meter = ClusteringMeter(network.degree)
     chain = NullModel.burnt_in(network.edges, "graph-tool", np.random.default_rng(1)).chain(400, 2)
-    x = np.array([meter(*links) for links in chain])[:, ~network.side]
-    x -= x.mean(axis=0)
-    assert np.nanmedian((x[1:] * x[:-1]).sum(axis=0) / (x * x).sum(axis=0)) < 0.1
+    assert np.nanmedian(lag_1_of_c3(network, chain)[~network.side]) < 0.1
 
 
 def test_a_view_keeps_its_indices_and_names():

@@ -14,6 +14,8 @@ from gt_backbone.runtime.lanes import LANES, load, prefetch, store, total
 _BAND = 6.0
 # Cells narrower than this are not split in space, which bounds the depth.
 POINTLIKE = 1e-12
+# The pair sums always read this many axes, so a circle gets a third of zeros.
+LEAST_AXES = 3
 # Boxes are single precision, and a difference of two corners is off by less than this.
 _ROUNDING = 2e-7
 
@@ -25,7 +27,7 @@ class Forest(NamedTuple):
     reaches up to ``top``. Its descendants end at ``after``; its children, if any, are cell + 1 and the cell
     after that one's descendants. A corner is one `Lanes`: its first axes, and then zeros.
 
-    A row of ``points`` is a reach and then a position, with at least three axes, so that one look-up finds both.
+    A row of ``points`` is a reach and then a position, with `LEAST_AXES` or more, so that one look-up finds both.
     """
 
     order: np.ndarray
@@ -130,7 +132,8 @@ def build_forest(pos: np.ndarray, reach: np.ndarray, side: np.ndarray | None, le
     pending[: len(ends)] = ends
     start, stop, after = cells[:, : _grow(order, ordered, pending, len(ends), leaf_size, cells)].copy()
     low, high = np.zeros((2, len(start), LANES), np.float32)
-    forest = Forest(order, np.zeros((len(order), 2 + max(dim, 2))), start, stop, after, low, high, np.empty(len(start)))
+    points = np.zeros((len(order), 1 + max(dim + 1, LEAST_AXES)))
+    forest = Forest(order, points, start, stop, after, low, high, np.empty(len(start)))
     refit(forest, pos, reach)
     return forest
 

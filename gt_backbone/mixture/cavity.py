@@ -12,6 +12,7 @@ import scipy.sparse as sp
 
 from gt_backbone.geometry.fastmath import F
 from gt_backbone.geometry.field import expected_degrees_at, pair_terms
+from gt_backbone.geometry.forest import LEAST_AXES
 from gt_backbone.geometry.meanfield import expected_degrees, uniform_law
 from gt_backbone.geometry.partners import ODDS, OFFSET, REACH, WEIGHT
 from gt_backbone.geometry.sphere import random_positions
@@ -160,7 +161,7 @@ class Inference:
 
         def work(task: int) -> None:
             first, last = borders[task : task + 2]
-            tiles = np.zeros((degree[first:last].max() * _TILES + 1, OFFSET + max(dim + 1, 3), LANES), F)
+            tiles = np.zeros((degree[first:last].max() * _TILES + 1, OFFSET + max(dim + 1, LEAST_AXES), LANES), F)
             network = indptr, neighbours, self.links.data, reach_sums
             _weigh(first, last, own, other, *network, log_crowding, prior_logit, self.beta, table, tiles)
 
