@@ -84,16 +84,7 @@ def planted(_):
     def row(dim, ratio):
         graphs = [gb.generate_sd(3000, dim=dim, beta=ratio * dim, rng=seed) for seed in range(5)]
         betas = [gb.infer_beta(g, dim=dim, rng=1) / (ratio * dim) for g in graphs]
-        embedding = gb.embed(graphs[0], dim=dim, rng=1)
-        error = gb.evaluate.alignment(embedding, gb.Embedding.from_coordinates(graphs[0])).angles.to_numpy()
-        ratios, degree = error / embedding.values["uncertainty"], embedding.network.degree
-        return {
-            "D": dim,
-            "beta / D": ratio,
-            "found / planted beta": f"{min(betas):.2f} to {max(betas):.2f}",
-            "error / uncertainty: degree 1 to 4": np.median(ratios[(degree > 0) & (degree < 5)]),
-            "25 and over": np.median(ratios[degree >= 25]),
-        }
+        return {"D": dim, "beta / D": ratio, "found / planted beta": f"{min(betas):.2f} to {max(betas):.2f}"}
 
     print_table(row(dim, ratio) for dim in (1, 2, 3) for ratio in (0.6, 1, 2, 6))
 

@@ -20,6 +20,7 @@ dependencies:
   - numpy>=1.26
   - openpyxl
   - pandas>=2.2
+  - plotly>=6
   - pynndescent
   - scikit-learn>=1.6
   - scipy>=1.13
@@ -38,4 +39,5 @@ dependencies:
   - psutil
   - pytest
   - ruff
+  - selenium
   - sphinx

@@ -41,6 +41,7 @@ requirements:
     - numpy >=1.26
     - openpyxl
     - pandas >=2.2
+    - plotly >=6
     - pynndescent
     - scikit-learn >=1.6
     - scipy >=1.13

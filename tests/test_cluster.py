@@ -54,6 +54,14 @@ def test_the_filter_gives_the_local_result(client, g, sampler):
     pd.testing.assert_frame_equal(remote, table(g, n_surrogates=100, sampler=sampler, n_jobs=1), check_exact=True)
 
 
+def test_several_maps_give_the_local_result(client, g):
+    with on_cluster(client, at_least=4):
+        remote = gb.embed(g, n_maps=4, rng=1)
+    local = gb.embed(g, n_maps=4, rng=1, n_jobs=1)
+    pd.testing.assert_frame_equal(remote.to_frame(), local.to_frame(), check_exact=True)
+    pd.testing.assert_frame_equal(remote.vectors(), local.vectors(), check_exact=True)
+
+
 def test_the_graph_goes_once_and_summaries_come_back(client, g, monkeypatch):
     sizes = {}
 

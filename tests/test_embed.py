@@ -372,7 +372,7 @@ def test_printing_computes_nothing_and_completion_shows_no_internals(g, monkeypa
     monkeypatch.delattr("gt_backbone.geometry.field.Field.sums")
     assert "1 steps from the links" in str(embedding) and embedding.settings["start"] == "the links"
     assert {"pos", "predict_links", "history", "beta"} <= set(dir(embedding))
-    assert not {"bare", "scatter", "for_ranking", "own_spread", "model", "values", "origin"} & set(dir(embedding))
+    assert not {"bare", "scatter", "for_ranking", "others", "model", "values", "origin"} & set(dir(embedding))
 
 
 def test_the_start_is_the_same_where_a_large_network_is_renumbered(g, monkeypatch):

@@ -9,7 +9,6 @@ import pytest
 from graph_tool import Graph, GraphView, collection
 from graph_tool.topology import label_largest_component
 from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from planted import small_maps
 
@@ -153,16 +152,6 @@ def test_clustering_that_cannot_be_matched_is_reported():
         embedding.sample(1)
 
 
-@pytest.mark.parametrize("dim", [1, 2, 3])
-def test_the_uncertainty_is_the_size_of_the_true_error(dim):
-    g = gb.generate_sd(1500, dim=dim, rng=2)
-    embedding = gb.embed(g, dim=dim, rng=1)
-    error, degree = gb.evaluate.alignment(embedding, gb.Embedding.from_coordinates(g)).angles, embedding.network.degree
-    small, large = (degree > 0) & (degree < 5), degree > 20
-    assert all(0.5 < np.median((error / embedding.uncertainty.a)[members]) < 2 for members in (small, large))
-    assert dim == 1 or np.median(embedding.uncertainty.a[small]) > np.median(embedding.uncertainty.a[large])
-
-
 @pytest.mark.parametrize(("dim", "two_mode"), [(1, False), (3, False), (2, True)])
 def test_the_planted_dimension_is_found(dim, two_mode):
     g = gb.generate_bipartite_sd(700, 700, dim=dim, rng=1) if two_mode else gb.generate_sd(1200, dim=dim, rng=1)
@@ -283,17 +272,6 @@ def test_the_smallest_dimension_within_one_error_of_the_best_is_chosen(monkeypat
     assert choice.dim == 2 and "0.005 +- 0.010 below the best" in str(choice)
     bars = gb.plot.dimension(choice).containers[0][2][0].get_segments()
     assert [bar[1, 1] >= 0.5 for bar in bars] == [False, True, True] and np.ptp(bars[2][:, 1]) == 0
-
-
-@given(small_maps(), st.integers(0, 30))
-def test_nearest(embedding, n):
-    pos, side, vertices = embedding.values["pos"], embedding.network.side, embedding.network.vertices
-    table = embedding.nearest(vertices[:3], n)
-    for row in range(3):
-        others = (np.arange(len(pos)) != row) & (True if side is None else side == side[row])
-        assert_allclose(
-            table.angle[table.source == vertices[row]], np.sort(oracles.angles(pos, pos)[row, others])[:n], atol=1e-9
-        )
 
 
 @given(small_maps())

@@ -248,7 +248,7 @@ def test_many_links_are_ink_where_they_run_in_their_vertices_colour():
 
 @pytest.mark.parametrize("dim", [1, 2])
 def test_uncertainty_is_drawn_at_its_angle(dim):
-    embedding = gb.embed(gb.generate_sd(100, dim=dim, rng=1), dim=dim, rng=1)
+    embedding = gb.embed(gb.generate_sd(100, dim=dim, rng=1), dim=dim, n_maps=2, rng=1)
     ax = gb.plot.embedding(embedding, annotate=[5], uncertainty=True)
     (path,), angle = ax.collections[-2].get_paths(), embedding.uncertainty[5]
     if dim == 1:
@@ -256,5 +256,5 @@ def test_uncertainty_is_drawn_at_its_angle(dim):
     else:  # the map keeps areas, and its own is 2 pi
         x, y = path.vertices.T
         assert abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2 == pytest.approx(np.pi * (1 - np.cos(angle)), rel=0.01)
-    with pytest.raises(ValueError, match="no uncertainty"):
-        gb.plot.embedding(gb.Embedding.from_coordinates(embedding.graph), uncertainty=True)
+    with pytest.raises(ValueError, match="n_maps="):
+        gb.plot.embedding(embedding.maps[1], uncertainty=True)

@@ -112,6 +112,13 @@ def test_a_format_2_residual_test_names_its_data():
         assert (result.data, result.sampler) == ("495 counted visits in 2 strata", "fitted model")
 
 
+def test_a_format_2_map_keeps_its_uncertainty_and_has_the_spread_within_it():
+    stored = gb.Embedding.from_graph(gt.load_graph(str(STORED / "format2_maps.graphml.gz")), prefix="hot")
+    assert "stored from a formula" in str(stored) and stored.maps == (stored,)
+    shared = stored.uncertainty.a**2 - stored.spread.a**2
+    assert shared == pytest.approx((1.2 + 0.55 * stored.dim) ** 2 / (stored.network.degree > 0).sum())
+
+
 def test_format_2_pickles():
     results = unpickled("format2.pickle.gz")
     assert results.pop("selector").get_feature_names_out().tolist() == FORMAT_2["kept"]

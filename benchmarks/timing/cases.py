@@ -60,6 +60,7 @@ CALLS = {
     "Embedding (predict_links)": lambda planted: planted.predict_links(100),
     "Embedding (predict_links, for each source)": lambda planted: planted.predict_links(10, per_source=True),
     "Embedding (nearest)": lambda planted: planted.nearest(0),
+    "Embedding (aligned)": lambda planted, fitted: fitted.aligned(planted),
     "Embedding (sample)": lambda planted: planted.sample(1),
     "Embedding (probability, distance, coordinates, layout)": lambda planted, one_mode_pairs: (
         planted.probability(*one_mode_pairs.T),
@@ -93,6 +94,7 @@ CALLS = {
     "plot.accuracy": lambda accuracies: rendered(gb.plot.accuracy(accuracies)),
     "plot.backbone": lambda backbone: rendered(gb.plot.backbone(backbone)),
     "plot.embedding": lambda planted, labels: rendered(gb.plot.embedding(planted, color=labels)),
+    "plot.interactive": lambda planted, labels: gb.plot.interactive(planted, color=labels).to_html(),
     "plot.f_score": lambda benchmark_backbone: rendered(gb.plot.f_score(benchmark_backbone)),
     "plot.history": lambda fitted: rendered(gb.plot.history(fitted)),
     "plot.percolation": lambda percolation: rendered(gb.plot.percolation(percolation)),
@@ -105,6 +107,7 @@ HEAVY_CALLS = {
     "infer_beta": lambda one_mode: gb.infer_beta(one_mode, rng=1),
     "infer_beta_bipartite": lambda two_mode: gb.infer_beta_bipartite(two_mode, rng=1),
     "embed": lambda one_mode: gb.embed(one_mode, rng=1),
+    "embed (8 maps, vectors)": lambda one_mode: gb.embed(one_mode, n_maps=8, rng=1).vectors(),
     "embed (features)": lambda one_mode, features: gb.embed(one_mode, features, rng=1),
     "embed_bipartite": lambda two_mode: gb.embed_bipartite(two_mode, rng=1),
     "infer_dim": lambda two_mode: gb.infer_dim(two_mode, rng=1),

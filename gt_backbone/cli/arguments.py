@@ -61,8 +61,11 @@ def _percolate(parser: argparse.ArgumentParser) -> None:
 
 def _embed(parser: argparse.ArgumentParser) -> None:
     _add_fit(parser)
+    parser.add_argument("--n-maps", type=int, metavar="N", help="fit N maps, such as 8, to measure the uncertainty")
     parser.add_argument(
-        "--labels", metavar="FILE", help="(vertex, label) pairs that colour the plot; see also --labels-side"
+        "--labels",
+        metavar="FILE",
+        help="(vertex, label) pairs that colour the plot and the page; see also --labels-side",
     )
     parser.add_argument(
         "--validate",
@@ -71,7 +74,9 @@ def _embed(parser: argparse.ArgumentParser) -> None:
         metavar="FIGURE",
         help="compare the network with surrogates of the map, and draw that if a FIGURE is named",
     )
-    _add_output(parser, "the map: a table (.csv, .tsv), a graph (.gt, .graphml) or .inf_coord", plot=True)
+    _add_output(
+        parser, "the map: a table (.csv, .tsv), a graph (.gt, .graphml), a page (.html) or .inf_coord", plot=True
+    )
     _add_annotate(parser)
     _add_running(parser)
     _add_network(parser, "a network")

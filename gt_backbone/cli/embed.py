@@ -1,6 +1,7 @@
 """``gt-backbone embed``."""
 
 from argparse import Namespace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,21 +13,24 @@ from gt_backbone.cli.inputs import read_companion, read_input
 from gt_backbone.cli.running import as_flags, given, report
 from gt_backbone.graphs.align import align_labels
 from gt_backbone.graphs.reading import read_network
-from gt_backbone.io.save import GRAPHS, save_graph
+from gt_backbone.io.output import atomic_path
+from gt_backbone.io.save import GRAPHS
 
 FIT_OPTIONS = ("dim", "beta", "start", "feature_pull", "max_steps", "calibrate")
-_MERCATOR = ".inf_coord"
+_MERCATOR, _PAGE = ".inf_coord", ".html"
 
 
 def run(args: Namespace) -> None:
-    suffixes = (*outputs.TABLES, *GRAPHS, _MERCATOR)
+    suffixes = (*outputs.TABLES, *GRAPHS, _MERCATOR, _PAGE)
     outputs.require_outputs(args, suffixes, plot=outputs.FIGURES, validate=outputs.FIGURES)
-    if args.labels and not args.plot:
-        raise ValueError("--labels colours the plot, so it needs --plot")
+    has_page = any(path.lower().endswith(_PAGE) for path in args.output)
+    if args.labels and not (args.plot or has_page):
+        raise ValueError("--labels colours the plot, so it needs --plot or -o map.html")
+    interactive = gb.plot.interactive if has_page else None  # without plotly, this fails before the fit
     g = read_embedded_network(args)
     labels = read_companion(args, "labels", gb.load_labels)
     colours = None if labels is None else _aligned_labels(g, labels, args)
-    embedding = find_embedding(g, args)
+    embedding = find_embedding(g, args, **given(args, "n_maps"))
     report(embedding, args)
 
     for path in args.output:
@@ -34,8 +38,12 @@ def run(args: Namespace) -> None:
             outputs.write_table(embedding.to_frame(), path)
         elif path.lower().endswith(_MERCATOR):
             embedding.to_mercator(path)
+        elif interactive and path.lower().endswith(_PAGE):
+            hover = [name for name in ("uncertainty",) if name in embedding.values]
+            with atomic_path(path) as temporary:
+                interactive(embedding, color=colours, hover=hover).write_html(temporary)
         else:
-            save_graph(embedding.store(), path)
+            outputs.write_graph(embedding.store(), path, embedding)
     if args.plot:
         outputs.write_figure("embedding", embedding, args.plot, color=colours, annotate=args.annotate)
     if args.validate:
@@ -63,9 +71,9 @@ def read_embedded_network(args: Namespace) -> Graph:
     return g
 
 
-def find_embedding(g: Graph, args: Namespace) -> "gb.Embedding":
+def find_embedding(g: Graph, args: Namespace, **options: Any) -> "gb.Embedding":
     """A two-mode map if the graph has sides, otherwise a one-mode map."""
-    options = given(args, *FIT_OPTIONS, "n_jobs")
+    options |= given(args, *FIT_OPTIONS, "n_jobs")
     if args.init:
         options["init"] = read_embedding(args.init, g)
     elif "side" in g.vp:

@@ -9,7 +9,7 @@ from gt_backbone.cli import outputs
 from gt_backbone.cli.inputs import read_input
 from gt_backbone.cli.running import given, report
 from gt_backbone.graphs.copies import visible_copy
-from gt_backbone.io.save import GRAPHS, save_graph
+from gt_backbone.io.save import GRAPHS
 
 TEST_OPTIONS = ("test", "alpha", "correction", "n_surrogates", "sampler", "method", "counts")
 
@@ -26,7 +26,7 @@ def run(args: Namespace) -> None:
         report(mixture, args)
 
     if args.backbone:
-        save_graph(visible_copy((mixture or backbone).view()), args.backbone)
+        outputs.write_graph(visible_copy((mixture or backbone).view()), args.backbone)
     for path in args.output:
         if outputs.is_table(path):
             table = backbone.to_frame()
@@ -35,7 +35,7 @@ def run(args: Namespace) -> None:
             outputs.write_table(table, path)
         else:
             g = backbone.store(backbone.graph)
-            save_graph(g if mixture is None else mixture.store(g), path)
+            outputs.write_graph(g if mixture is None else mixture.store(g), path)
     if args.plot:
         outputs.write_figure(
             "mixture" if args.mixture else "backbone", mixture or backbone, args.plot, annotate=args.annotate

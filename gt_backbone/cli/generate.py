@@ -10,7 +10,7 @@ from gt_backbone.cli import outputs
 from gt_backbone.cli.running import given, report
 from gt_backbone.graphs.reading import read_network
 from gt_backbone.graphs.result import Result
-from gt_backbone.io.save import GRAPHS, save_graph
+from gt_backbone.io.save import GRAPHS
 
 
 def run(args: Namespace) -> None:
@@ -30,7 +30,7 @@ def run(args: Namespace) -> None:
             counts = {} if network.weight is None else {"count": network.weight.astype(int)}
             outputs.write_table(table.assign(**counts), path)
         else:
-            save_graph(g, path)
+            outputs.write_graph(g, path)
     if args.vertices:
         hidden = {name: network.read(name, name) for name in g.vp if name not in ("name", "side")}
         outputs.write_table(Result(network, hidden).to_frame(), args.vertices)

@@ -49,6 +49,7 @@ def embed(
     fixed: Any = None,
     start: str | None = None,
     feature_pull: float | str = "auto",
+    n_maps: int = 1,
     calibrate: bool = False,
     max_steps: int | None = None,
     rng: Seed = None,
@@ -81,8 +82,11 @@ def embed(
     feature_pull : float or "auto"
         The weight of the features in the fit; at 1, words weigh as much as the links. "auto" is 0.5 where linked
         vertices are clearly alike, and falls to 0 where they are not.
+    n_maps : int
+        Fit so many maps from other seeds, and return the most typical, with all in ``maps``. That measures
+        ``uncertainty`` and improves ``vectors()``; 8 is enough. They are tasks for joblib, which a cluster can share.
     calibrate : bool
-        Return one draw of the positions from their uncertainty, as `Embedding.sample` makes it, in place of the
+        Return one draw of the positions from their spread, as `Embedding.sample` makes it, in place of the
         optimum. It is for tools that generate networks from the coordinates themselves.
     max_steps : int, optional
         Cut the fit short. A whole one takes 20 to 90 steps. 0 returns the start untouched.
@@ -112,7 +116,16 @@ def embed(
     """
     options = {"dim": dim, "beta": beta, "init": init, "fixed": fixed, "calibrate": calibrate, "max_steps": max_steps}
     return _embed(
-        read_network(g), 2, features, rng, n_jobs, progress, start=start, feature_pull=feature_pull, **options
+        read_network(g),
+        2,
+        features,
+        rng,
+        n_jobs,
+        progress,
+        n_maps=n_maps,
+        start=start,
+        feature_pull=feature_pull,
+        **options,
     )
 
 
@@ -124,6 +137,7 @@ def embed_bipartite(
     beta: float | None = None,
     init: Any = None,
     fixed: Any = None,
+    n_maps: int = 1,
     calibrate: bool = False,
     max_steps: int | None = None,
     rng: Seed = None,
@@ -138,7 +152,7 @@ def embed_bipartite(
         A bipartite graph or view, such as ``backbone.view()``.
     side : VertexPropertyMap, optional
         True on side B. By default ``g.vp.side``, or the targets of a directed graph.
-    dim, beta, init, fixed, calibrate, max_steps, rng, n_jobs, progress
+    dim, beta, init, fixed, n_maps, calibrate, max_steps, rng, n_jobs, progress
         As in `embed`, but ``dim`` is 1 by default.
 
     Returns
@@ -152,4 +166,4 @@ def embed_bipartite(
     1
     """
     options = {"dim": dim, "beta": beta, "init": init, "fixed": fixed, "calibrate": calibrate, "max_steps": max_steps}
-    return _embed(read_two_mode(g, side), 1, None, rng, n_jobs, progress, **options)
+    return _embed(read_two_mode(g, side), 1, None, rng, n_jobs, progress, n_maps=n_maps, **options)

@@ -34,7 +34,7 @@ def grown(
     """The earlier map with the other vertices added, and each vertex's local spread."""
     rows, new = network.rows_in(earlier.network), np.flatnonzero(~is_fixed)
     pos = completed(earlier.bare.pos[rows], rows >= 0, network.adjacency, rng)
-    reach, spread = earlier.bare.reach[rows], earlier.own_spread[rows]
+    reach, spread = earlier.bare.reach[rows], earlier.values["spread"][rows]
     if len(new):
         reach[new] = np.median(reach[is_fixed])
         pos, reach, curvature = _placed(layer, pos, reach, new, rng)

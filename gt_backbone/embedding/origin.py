@@ -22,5 +22,5 @@ class Origin:
     def notes(self) -> list[str]:
         notes = [f"the features pull with the weight {self.feature_pull:.2g}"] if self.feature_pull else []
         notes += [f"densified: it expects {self.densified:g} times the real degrees"] if self.densified else []
-        notes += ["calibrated: the positions are one draw from their uncertainty"] * self.is_draw
+        notes += ["calibrated: the positions are one draw from their spread"] * self.is_draw
         return notes + [note for note in (self.dim_note, self.beta_note, self.clustering_note) if note]

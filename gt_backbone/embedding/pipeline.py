@@ -1,4 +1,4 @@
-"""The stages of an embedding: beta, a start, maximum likelihood, final hidden degrees, and the uncertainty."""
+"""The stages of an embedding: beta, a start, maximum likelihood, final hidden degrees, and what further maps say."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gt_backbone.embedding.beta import Beta, fit_beta
+from gt_backbone.embedding.ensemble import measured_uncertainty, most_typical, onto
 from gt_backbone.embedding.features import Resemblance
 from gt_backbone.embedding.given import Given, read_given
 from gt_backbone.embedding.layer import Layer
@@ -16,19 +17,20 @@ from gt_backbone.embedding.queries import model_of
 from gt_backbone.embedding.result import Embedding, hidden_degrees, new_embedding
 from gt_backbone.embedding.schedule import WIDEST, low_beta, steps, usual_steps
 from gt_backbone.embedding.settings import FitSettings
-from gt_backbone.embedding.spread import Scatter, local_spread, shared_spread, spread_softening, typical_link_length
+from gt_backbone.embedding.spread import Scatter, finished
 from gt_backbone.embedding.start import completed, structural_start
 from gt_backbone.embedding.trend import Trend
 from gt_backbone.geometry.coordinates import Coordinates
 from gt_backbone.geometry.field import Field
 from gt_backbone.geometry.forest import build_forest
+from gt_backbone.geometry.orientation import off_the_seam
 from gt_backbone.geometry.sphere import angle_between
 from gt_backbone.graphs.align import align_features
 from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.reading import require_links
 from gt_backbone.runtime.progress import progress_bar
 from gt_backbone.runtime.seeds import Seed, draw_seed, separate_streams
-from gt_backbone.runtime.workers import Mapper, threads
+from gt_backbone.runtime.workers import Mapper, run_tasks, threads
 
 _STARTS = {"links": "the links", "features": "the features", "umap": "UMAP", "given": "the given positions"}
 _FULL_AGREEMENT, _FULL_PULL = 0.25, 0.5
@@ -114,6 +116,31 @@ def fit_positions(
     return Fit(Coordinates(pos[back], reach[back], beta, network.side), history, origin)
 
 
+def _one_of_several(
+    shared: tuple[Network, float, FitSettings, Resemblance | None, Given | None], index: int, seed: int
+) -> Fit:
+    network, beta, settings, features, given = shared
+    if index % 2 and settings.start is None:  # maps from the features' start would all share its errors
+        settings = replace(settings, start="links")
+    return fit_positions(network, beta, settings, features, seed, map, given, with_history=True)
+
+
+def _oriented(fits: list[Fit], network: Network, run: Mapper, may_turn: bool) -> tuple[Fit, list[np.ndarray]]:
+    """The most typical fit, and the others' positions turned onto it.
+
+    It is itself turned onto a start with a fixed seed, which all good maps of this network resemble.
+    """
+    is_linked, maps = network.degree > 0, [fit.at.pos for fit in fits]
+    index = most_typical(maps, is_linked)
+    fit, pos = fits[index], maps.pop(index)
+    if may_turn:
+        frame = structural_start(network.adjacency, pos.shape[1] - 1, np.random.default_rng(0), run)
+        frame[is_linked] = off_the_seam(frame[is_linked])
+        pos = onto(pos, frame, is_linked)
+        maps = [onto(other, pos, is_linked) for other in maps]
+    return fit._replace(at=replace(fit.at, pos=pos)), maps
+
+
 def embed_network(
     network: Network, settings: FitSettings, features: Any, rng: Seed, n_jobs: int | None, progress: bool | None
 ) -> Embedding:
@@ -134,20 +161,34 @@ def embed_network(
             beta = fit_beta(network, dim, beta_rng, run)
         layer = Layer(Field(network.adjacency, network.side, beta.value, run), dim)
         kept = earlier if earlier is not None and beta.value == earlier.beta else None
-        if kept is not None and matrix is None and settings.max_steps != 0 and hang_on(network, is_fixed):
+        others: list[np.ndarray] = []
+        is_plain = matrix is None and settings.max_steps != 0 and settings.n_maps == 1
+        if kept is not None and is_plain and hang_on(network, is_fixed):
             at, spread = grown(network, layer, kept, is_fixed, fit_rng)
             history: list[tuple[float, float]] = []
             origin = Origin(_STARTS["given"], fixed=int(is_fixed.sum()))
         else:
             by_rarity = settings.start != "umap"  # FiD-Mercator weighs all words alike
             resemblance = None if matrix is None else Resemblance.of(matrix, feature_rng, by_rarity)
-            at, history, origin = fit_positions(
-                network, beta.value, settings, resemblance, draw_seed(fit_rng), run, given, progress, with_history=True
-            )
-            at = replace(at, reach=layer.finished(at.pos, at.reach))
-            sums = layer.field.sums(at.pos, at.reach, density=1, seed=0, softening=spread_softening(layer, at.reach))
-            spread = local_spread(sums.curvature, network.degree, typical_link_length(network, at.pos), dim)
+            seeds = [draw_seed(fit_rng) for _ in range(settings.n_maps)]
+            if len(seeds) == 1:
+                fits = [fit_positions(network, beta.value, settings, resemblance, seeds[0], run, given, progress, True)]
+            else:
+                shared = (
+                    network.without_graph(),
+                    beta.value,
+                    replace(settings, init=None, fixed=None),
+                    resemblance,
+                    given,
+                )
+                tasks = run_tasks(_one_of_several, shared, list(enumerate(seeds)), n_jobs=n_jobs, prefer="threads")
+                fits = list(progress_bar(len(seeds), "embedding", "map", progress, tasks))
+            (at, history, origin), others = _oriented(fits, network, run, may_turn=given is None)
+            at, spread = finished(network, layer, at)
 
+        errors = {"spread": spread}
+        if others:
+            errors["uncertainty"] = measured_uncertainty(at.pos, np.array(others), spread)
         origin = replace(origin, beta_note=beta.note)
         if settings.calibrate:
             scatter, note = Scatter(network, at, spread, network.degree).matched(run)
@@ -159,5 +200,5 @@ def embed_network(
     if kept is not None:  # so that an unchanged reach is an unchanged kappa
         model = kept.model.on_area(model.area)
     kappa = hidden_degrees(network, model, at.reach) if kept is None else model.kappa(at.reach)
-    uncertainty = np.hypot(spread, shared_spread(network, dim))
-    return new_embedding(network, model, at.pos, kappa, origin, uncertainty, history, beta.is_weak, n_jobs)
+    embedding = new_embedding(network, model, at.pos, kappa, origin, errors, history, beta.is_weak, n_jobs)
+    return replace(embedding, others=np.array(others)) if others else embedding

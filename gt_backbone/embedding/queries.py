@@ -126,7 +126,10 @@ class Map(Result):
         )
 
     def nearest(self, vertex: Any, n: int = 10, *, side: str | None = None, by: str | None = None) -> pd.DataFrame:
-        """The ``n`` vertices most like each given one: those at the smallest angles, on its own side if two-mode.
+        """The ``n`` vertices that are most surely near each given one, on its own side if two-mode.
+
+        They have the least ``angle**2 + spread**2``, so a vertex that few links hold in place does not come first
+        by chance.
 
         Parameters
         ----------
@@ -138,7 +141,7 @@ class Map(Result):
         Returns
         -------
         DataFrame
-            ``source``, ``target`` and ``angle``, nearest first for each source.
+            ``source``, ``target``, ``angle`` and the target's ``spread``, in that order of nearness for each source.
 
         Examples
         --------
@@ -147,8 +150,9 @@ class Map(Result):
         True
         """
         sources, n = locate_sources(self.network, vertex, by, side), require_count("n", n, 0)
-        pairs = self.bare.nearest(sources, n)
-        return pair_table(self.network, pairs, angle=self.bare.angle(*pairs.T))
+        spread = self.values["spread"]
+        pairs = self.bare.nearest(sources, n, spread)
+        return pair_table(self.network, pairs, angle=self.bare.angle(*pairs.T), spread=spread[pairs[:, 1]])
 
     def coordinates(self, model: str = "polar") -> np.ndarray:
         """A row for each visible vertex, in a model of hyperbolic space of dimension ``dim + 1``.
@@ -164,6 +168,7 @@ class Map(Result):
     def layout(self) -> VertexPropertyMap:
         """Positions for ``graph_draw``: the hyperbolic disc if ``dim`` is 1, else an equal-area map.
 
-        Above 2 dimensions the map shows the three principal components.
+        Above 2 dimensions the map shows the three principal components. The second coordinate runs down the page,
+        as graph-tool draws it, so the picture is that of `plot.embedding`.
         """
-        return self.network.vertex_map(on_page(self.values["pos"], self.values["radius"]))
+        return self.network.vertex_map(on_page(self.values["pos"], self.values["radius"]) * [1, -1])

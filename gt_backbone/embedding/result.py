@@ -9,15 +9,18 @@ import numpy as np
 import pandas as pd
 from graph_tool import Graph
 
-from gt_backbone.embedding.layer import densified
+from gt_backbone.embedding.ensemble import principal_components
+from gt_backbone.embedding.layer import Layer, densified
 from gt_backbone.embedding.mercator import read_inf_coord, write_inf_coord
 from gt_backbone.embedding.origin import Origin
 from gt_backbone.embedding.queries import Map, model_of
-from gt_backbone.embedding.spread import Scatter, shared_spread
+from gt_backbone.embedding.spread import Scatter, finished
 from gt_backbone.geometry.field import Field
 from gt_backbone.geometry.model import Model, require_beta, require_dim
+from gt_backbone.geometry.orientation import best_turn, turned
 from gt_backbone.geometry.sphere import as_kappa, as_positions
-from gt_backbone.graphs.align import align_rows
+from gt_backbone.graphs.align import align_rows, known_rows
+from gt_backbone.graphs.identity import INDEX_TITLE, common_rows, locate_sources
 from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.reading import Side, read_network, require_links
 from gt_backbone.graphs.result import VertexMap
@@ -26,6 +29,7 @@ from gt_backbone.runtime.seeds import Seed, as_generator, draw_seed
 from gt_backbone.runtime.workers import threads
 
 HISTORY_COLUMNS = ["step", "log_likelihood", "drift"]
+NO_UNCERTAINTY = "a single map has a spread, and no uncertainty: measure that with embed(g, n_maps=8)"
 
 
 def hidden_degrees(network: Network, model: Model, reach: np.ndarray) -> np.ndarray:
@@ -53,8 +57,12 @@ class Embedding(Map):
         Hidden degrees.
     radius : VertexPropertyMap
         Hyperbolic radii. A hub for which the formula is negative gets 0.
+    spread : VertexPropertyMap
+        The angle, in radians, by which a vertex could move among its neighbours if they stayed where they are.
+        It is 0 for coordinates that were given.
     uncertainty : VertexPropertyMap
-        The angle, in radians, by which each position is typically off. It is 0 for coordinates that were given.
+        The angle by which a vertex is typically off: how far the `maps` differ on it, plus its spread.
+        It needs ``embed(g, n_maps=8)``.
     beta, mu : float
     dim : int
     log_likelihood : float
@@ -72,16 +80,21 @@ class Embedding(Map):
     history: pd.DataFrame
     weak_geometry: bool
     origin: Origin
+    others: np.ndarray | None = None  # the positions in the further maps, of shape (n_maps - 1, n, dim + 1)
 
     _prefix = "embedding"
 
     pos = VertexMap()
     kappa = VertexMap()
     radius = VertexMap()
-    uncertainty = VertexMap()
+    spread = VertexMap()
+    uncertainty = VertexMap(NO_UNCERTAINTY)
 
     def __post_init__(self) -> None:
-        self.values.setdefault("uncertainty", np.zeros(self.network.n))  # format 1 has none
+        if "spread" not in self.values:  # format 1 has none, and format 2 added this floor to it in quadrature
+            floor = (1.2 + 0.55 * self.dim) ** 2 / np.count_nonzero(self.network.degree)
+            stated = self.values.get("uncertainty", np.zeros(self.network.n))
+            self.values["spread"] = np.sqrt(np.maximum(stated**2 - floor, 0))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "settings" in state:  # formats 1 and 2
@@ -151,13 +164,78 @@ class Embedding(Map):
     def settings(self) -> dict[str, Any]:
         return asdict(self.origin)
 
-    @property
-    def own_spread(self) -> np.ndarray:
-        """The uncertainty without the part that a vertex shares with its region.
+    @cached_property
+    def maps(self) -> tuple["Embedding", ...]:
+        """This map, and then the others that ``n_maps=`` fitted, turned onto it."""
+        network, model, maps = self.network, self.model, [self]
+        origin = replace(self.origin, densified=None, is_draw=False, clustering_note=None)
+        with threads(None) as run:
+            layer = Layer(Field(network.adjacency, network.side, self.beta, run), self.dim)
+            for pos in () if self.others is None else self.others:
+                at, spread = finished(network, layer, replace(self.bare, pos=pos))
+                kappa, is_weak = hidden_degrees(network, model, at.reach), self.weak_geometry
+                maps.append(new_embedding(network, model, pos, kappa, origin, {"spread": spread}, None, is_weak))
+        return tuple(maps)
 
-        :meta private:
+    def aligned(self, to: Any) -> "Embedding":
+        """The same map, turned or mirrored to lie as near as it can to another, or to known directions.
+
+        Parameters
+        ----------
+        to : Embedding, VertexPropertyMap, DataFrame, dict or array_like
+            A map of the same dimension, or a direction (on the circle, an angle) for each vertex. Maps, tables and
+            dicts are matched by name, and need not cover every vertex. Rows of NaN are left out.
+
+        Examples
+        --------
+        >>> g = gb.generate_sd(500, rng=1)
+        >>> embedding = gb.embed(g, rng=1).aligned(g.vp.pos)
+        >>> bool(np.allclose(gb.evaluate.alignment(embedding, gb.Embedding.from_coordinates(g)).rotation, np.eye(3)))
+        True
         """
-        return np.sqrt(np.maximum(self.values["uncertainty"] ** 2 - shared_spread(self.network, self.dim) ** 2, 0))
+        if isinstance(to, Embedding):
+            if to.dim != self.dim:
+                raise ValueError(f"the maps must have the same dimension, not {self.dim} and {to.dim}")
+            rows = common_rows(self.network, to.network, "the maps share no vertex")
+            is_known, target = rows >= 0, to.values["pos"][rows]
+        else:
+            target = known_rows(self.network, to, "to")
+            is_known = ~np.isnan(target).any(axis=1)
+        if is_known.sum() <= self.dim:
+            raise ValueError(f"turning this map takes {self.dim + 1} known directions or more, not {is_known.sum()}")
+        turn = best_turn(
+            self.values["pos"][is_known], as_positions(target[is_known], int(is_known.sum()), self.dim, "to")
+        )
+        others = None if self.others is None else turned(self.others, turn)
+        return replace(self, values=self.values | {"pos": turned(self.values["pos"], turn)}, others=others)
+
+    def vectors(self, side: str | None = None) -> pd.DataFrame:
+        """Inputs for another model: at most 16 principal components of the directions in all the `maps`.
+
+        Each direction is first averaged with its neighbours', twice. What the maps agree on comes first, so several
+        maps serve far better than one in many dimensions.
+
+        Parameters
+        ----------
+        side : str, optional
+            Only this side of a two-mode network: "A", "B" or its name. Needed if the sides share names.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by name, or by vertex if the graph has no names.
+
+        Examples
+        --------
+        >>> gb.embed(gb.generate_sd(300, rng=1), dim=4, n_maps=4, rng=1).vectors().shape
+        (300, 16)
+        """
+        network, rows = self.network, locate_sources(self.network, None, None, side)
+        names = pd.Index(network.names, name="name" if network.is_named else INDEX_TITLE)
+        if side is None and network.side is not None and names[network.side].isin(names[~network.side]).any():
+            raise ValueError("the sides share names, so one table by name cannot hold both: give side='A' or side='B'")
+        maps = np.array([self.values["pos"], *(() if self.others is None else self.others)])
+        return pd.DataFrame(principal_components(maps, network.adjacency)[rows], names[rows]).add_prefix("component_")
 
     @cached_property
     def scatter(self) -> tuple[Scatter, str | None]:
@@ -165,7 +243,7 @@ class Embedding(Map):
 
         :meta private:
         """
-        origin, spread = self.origin, self.own_spread * (not self.origin.is_draw)
+        origin, spread = self.origin, self.values["spread"] * (not self.origin.is_draw)
         scatter = Scatter(self.network, self.bare, spread, (origin.densified or 1) * self.network.degree)
         if not spread.any() or origin.densified:
             return scatter, origin.clustering_note
@@ -194,13 +272,13 @@ class Embedding(Map):
             replace(self.origin, densified=float(factor)),
         )
         history = list(zip(self.history.log_likelihood, self.history.drift, strict=True))
-        known = self.values["uncertainty"], history, self.weak_geometry
-        return new_embedding(self.network, self.model, at.pos, kappa, origin, *known, n_jobs)
+        known = self.values, history, self.weak_geometry, n_jobs
+        return replace(new_embedding(self.network, self.model, at.pos, kappa, origin, *known), others=self.others)
 
     def sample(self, rng: Seed = None) -> Graph:
         """A surrogate network drawn from the map, with the graph's vertex indices, names and sides.
 
-        The positions are first drawn from their `uncertainty`, so that samples have the real degrees and clustering.
+        The positions are first drawn from their `spread`, so that samples have the real degrees and clustering.
         """
         (scatter, note), rng = self.scatter, as_generator(rng)
         if note:
@@ -214,8 +292,16 @@ class Embedding(Map):
             f"  beta {self.beta:.4g}, mu {self.mu:.4g}, log-likelihood {self.log_likelihood:,.0f}",
             f"  {len(self.history) - 1} steps from {self.origin.start}",
         ]
+        if self.others is not None:
+            typical = np.degrees(np.median(self.values["uncertainty"][self.network.degree > 0]))
+            lines.append(f"  the most typical of {len(self.others) + 1} maps; median uncertainty {typical:.1f} degrees")
+        elif np.any(self.values.get("uncertainty", 0)):
+            lines.append("  its uncertainty was stored from a formula; n_maps= measures it")
         notes = ["the geometry is weak: the degrees explain the clustering"] * self.weak_geometry + self.origin.notes()
         return "\n".join(lines + [f"  {note}" for note in (*notes, *self.network.notes)])
+
+    def _stored_maps(self) -> dict[str, np.ndarray]:
+        return self.values if self.others is None else self.values | {"others": np.hstack(list(self.others))}
 
     def _settings(self) -> dict[str, Any]:
         scalars = {name: getattr(self, name) for name in ("beta", "mu", "log_likelihood", "weak_geometry", "settings")}
@@ -225,6 +311,9 @@ class Embedding(Map):
     def _reopen(cls, network: Network, values: dict[str, np.ndarray], settings: dict[str, Any]) -> "Embedding":
         values["pos"] = np.ascontiguousarray(values["pos"])
         origin, history = Origin.of(settings.pop("settings")), pd.DataFrame(settings.pop("history"))
+        if "others" in values:
+            by_map = values.pop("others").reshape(network.n, -1, values["pos"].shape[1])
+            settings["others"] = np.ascontiguousarray(by_map.swapaxes(0, 1))
         return cls(network, values, history=history, origin=origin, **settings)
 
 
@@ -234,12 +323,12 @@ def new_embedding(
     pos: np.ndarray,
     kappa: np.ndarray,
     origin: Origin,
-    uncertainty: np.ndarray | None = None,
+    errors: dict[str, np.ndarray] | None = None,
     history: list[tuple[float, float]] | None = None,
     weak_geometry: bool = False,
     n_jobs: int | None = None,
 ) -> Embedding:
-    """``history`` has the log-likelihood and drift of each step; the last log-likelihood is computed here."""
+    """``errors`` has the spread and any uncertainty, and ``history`` the log-likelihood and drift of each step."""
     with threads(n_jobs) as run:
         log_likelihood = Field(network.adjacency, network.side, model.beta, run).log_likelihood(pos, model.reach(kappa))
     *earlier, (_, drift) = history or [(np.nan, 0.0)]
@@ -247,5 +336,5 @@ def new_embedding(
         [(i, *row) for i, row in enumerate([*earlier, (log_likelihood, drift)])], columns=HISTORY_COLUMNS
     )
     values = {"pos": pos, "kappa": kappa, "radius": np.maximum(model.hyperbolic_radius(kappa), 0)}
-    values["uncertainty"] = np.zeros(network.n) if uncertainty is None else uncertainty
+    values |= {name: array for name, array in (errors or {"spread": np.zeros(network.n)}).items() if name not in values}
     return Embedding(network, values, model.beta, float(model.mu), log_likelihood, steps, weak_geometry, origin)

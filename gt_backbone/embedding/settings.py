@@ -7,6 +7,7 @@ from typing import Any
 
 from gt_backbone.geometry.model import require_beta, require_dim
 from gt_backbone.runtime.checks import require_choice, require_count
+from gt_backbone.runtime.limits import MAX_MAPS
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,7 @@ class FitSettings:
     feature_pull: float | str = "auto"
     calibrate: bool = False
     max_steps: int | None = None
+    n_maps: int = 1
     n_steps: int | None = None  # of the whole course, for maps that only serve a score
 
     def __post_init__(self) -> None:
@@ -29,6 +31,7 @@ class FitSettings:
             require_beta(self.beta)
         if self.max_steps is not None:
             require_count("max_steps", self.max_steps, 0)
+        require_count("n_maps", self.n_maps, 1, MAX_MAPS)
         pull = self.feature_pull
         if pull != "auto" and not (isinstance(pull, numbers.Real) and 0 <= float(pull) < math.inf):
             raise ValueError(f"feature_pull must be 'auto', or finite and 0 or more, not {pull!r}")

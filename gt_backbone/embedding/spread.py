@@ -38,9 +38,11 @@ def spread_softening(layer: Layer, reach: np.ndarray) -> float:
     return float(np.median(layer.link_angles(reach)))
 
 
-def shared_spread(network: Network, dim: int) -> float:
-    """Whole regions can shift and stretch at no cost in likelihood, by about this angle on planted networks."""
-    return (1.2 + 0.55 * dim) / math.sqrt(np.count_nonzero(network.degree))
+def finished(network: Network, layer: Layer, at: Coordinates) -> tuple[Coordinates, np.ndarray]:
+    """With its final hidden degrees, and each vertex's spread."""
+    at = replace(at, reach=layer.finished(at.pos, at.reach))
+    sums = layer.field.sums(at.pos, at.reach, density=1, seed=0, softening=spread_softening(layer, at.reach))
+    return at, local_spread(sums.curvature, network.degree, typical_link_length(network, at.pos), layer.dim)
 
 
 def scattered(pos: np.ndarray, spread: np.ndarray, rng: np.random.Generator) -> np.ndarray:

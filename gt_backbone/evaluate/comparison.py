@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import orthogonal_procrustes
 
 from gt_backbone.embedding.result import Embedding
 from gt_backbone.evaluate.inputs import require_result
+from gt_backbone.geometry.orientation import best_turn
 from gt_backbone.geometry.sphere import angle_between
 from gt_backbone.graphs.identity import common_rows
 from gt_backbone.graphs.result import Summarised
@@ -64,7 +64,7 @@ def alignment(first: Embedding, second: Embedding) -> Alignment:
     rows = common_rows(first.network, second.network, "the maps share no vertex")
     common = rows >= 0
     source, target = first.values["pos"][common], second.values["pos"][rows[common]]
-    rotation = orthogonal_procrustes(source, target)[0]
+    rotation = best_turn(source, target)
     names = pd.Index(first.network.names[common], name="name")
     angles = pd.Series(angle_between(source @ rotation, target), names, name="angle")
     return Alignment(rotation, angles, float(angles.median()), float(angles.mean()))

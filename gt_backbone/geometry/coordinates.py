@@ -42,12 +42,19 @@ class Coordinates:
     def ranking(self, links: sp.csr_array) -> PairRanking:
         return PairRanking(self.pos, self.reach, self.side, links)
 
-    def nearest(self, sources: np.ndarray, n: int) -> np.ndarray:
-        """Pairs of each source and the ``n`` others of its side at the smallest angles, nearest first."""
+    def nearest(self, sources: np.ndarray, n: int, spread: np.ndarray) -> np.ndarray:
+        """Pairs of each source and the ``n`` others of its side with the least angle^2 + spread^2, least first."""
         side = np.zeros(len(self.pos), bool) if self.side is None else self.side
         found: dict[int, np.ndarray] = {}
         for is_b in np.unique(side[sources]):
-            members, own = np.flatnonzero(side == is_b), sources[side[sources] == is_b]
-            rows = KDTree(self.pos[members]).query(self.pos[own], range(1, min(n + 1, len(members)) + 1))[1]
-            found |= {source: row[row != source][:n] for source, row in zip(own, members[rows], strict=True)}
+            members = np.flatnonzero(side == is_b)
+            tree, own = KDTree(np.c_[self.pos, spread][members]), sources[side[sources] == is_b]
+            centres = np.c_[self.pos[own], np.zeros(len(own))]
+            first = members[tree.query(centres, range(1, min(n + 1, len(members)) + 1))[1]]
+            # The tree measures chords, which are shorter than angles, so these balls hold all that could be nearer.
+            radii = np.hypot(self.angle(own[:, None], first), spread[first]).max(axis=1) + 1e-12
+            for source, centre, radius in zip(own, centres, radii, strict=True):
+                rows = members[tree.query_ball_point(centre, radius, return_sorted=True)]
+                rows = rows[rows != source]
+                found[source] = rows[np.argsort(np.hypot(self.angle(source, rows), spread[rows]), kind="stable")[:n]]
         return np.array([(source, other) for source in sources for other in found[source]], np.int64).reshape(-1, 2)

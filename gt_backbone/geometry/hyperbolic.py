@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gt_backbone.geometry.orientation import best_turn, principal_axes
 from gt_backbone.runtime.checks import require_choice
 
 
@@ -31,7 +32,8 @@ def on_two_sphere(pos: np.ndarray) -> np.ndarray:
     """Directions in three dimensions: those given, or their three principal components."""
     if pos.shape[1] == 3:
         return pos
-    shadow = pos @ np.linalg.eigh(pos.T @ pos)[1][:, :-4:-1]
+    axes = principal_axes(pos)[:, :3]
+    shadow = pos @ axes @ best_turn(axes, np.eye(len(axes), 3))  # the way up that the first three coordinates have
     return shadow / np.maximum(np.linalg.norm(shadow, axis=1, keepdims=True), 1e-300)
 
 

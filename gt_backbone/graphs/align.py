@@ -87,7 +87,19 @@ def align_rows(network: Network, values: Any, what: str) -> np.ndarray:
     return values.to_numpy()[rows]
 
 
-def _rows(network: Network, table: Any, length: int, what: str, is_b: bool | None = None) -> np.ndarray:
+def known_rows(network: Network, values: Any, what: str) -> np.ndarray:
+    """A row of numbers for each vertex, which is NaN where a table or dict by name has none."""
+    if isinstance(values, Mapping):
+        values = pd.DataFrame(np.array([np.ravel(one) for one in values.values()]), pd.Index(values, dtype=object))
+    if not isinstance(values, pd.Series | pd.DataFrame):
+        return network.read(values, what).astype(float).reshape(network.n, -1)
+    rows = _rows(network, values, len(values), what, is_partial=True)
+    return np.where(rows[:, None] >= 0, values.to_numpy(float).reshape(len(values), -1)[rows], np.nan)
+
+
+def _rows(
+    network: Network, table: Any, length: int, what: str, is_b: bool | None = None, is_partial: bool = False
+) -> np.ndarray:
     """Each vertex's row, or ABSENT."""
     if not isinstance(table, pd.Series | pd.DataFrame):
         return _by_position(network, length, what, is_b)
@@ -113,7 +125,7 @@ def _rows(network: Network, table: Any, length: int, what: str, is_b: bool | Non
                 f"{what} have pandas' default index, which could mean positions or names: "
                 "give .to_numpy() for rows in vertex order, or put the names in the index"
             )
-    return _by_name(network, index, what, is_b)
+    return _by_name(network, index, what, is_b, is_partial)
 
 
 def _by_position(network: Network, length: int, what: str, is_b: bool | None) -> np.ndarray:
@@ -144,7 +156,7 @@ def _side_of(network: Network, index: pd.Index, what: str) -> bool | None:
     return fitting[0]
 
 
-def _by_name(network: Network, index: pd.Index, what: str, is_b: bool | None) -> np.ndarray:
+def _by_name(network: Network, index: pd.Index, what: str, is_b: bool | None, is_partial: bool) -> np.ndarray:
     keys = as_names(index)
     if is_b is None and keys.equals(network.directory().names):
         return np.arange(network.n)
@@ -166,7 +178,7 @@ def _by_name(network: Network, index: pd.Index, what: str, is_b: bool | None) ->
     # Names left over on both sides are likely misspelt. Spare rows alone are usual: an edge list
     # cannot hold isolated vertices.
     is_one_whole_side = network.side is not None and any(np.array_equal(rows >= 0, network.side == b) for b in (0, 1))
-    if left_out.all() or (len(strangers) and left_out.any() and not is_one_whole_side):
+    if left_out.all() or (len(strangers) and left_out.any() and not (is_one_whole_side or is_partial)):
         raise ValueError(
             f"{what} do not match the graph: {unmatched}, and {left_out.sum():,} vertices "
             f"have no row ({examples(directory.names[left_out])})"

@@ -251,6 +251,10 @@ class Network:
         """The same vertices, with the links where ``keep`` is true."""
         return replace(self, edges=self.edges[keep], entries=self.entries and self.entries.of_links(keep))
 
+    def without_graph(self) -> "Network":
+        """The links and sides alone, for workers elsewhere."""
+        return replace(self, graph=Graph(), own_names=None, stamp=(0, None))
+
     def restricted(self, keep: np.ndarray) -> "Network":
         """The snapshot of `view`."""
         inside = self.only_links(keep[self.edges].all(axis=1))

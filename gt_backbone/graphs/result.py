@@ -17,6 +17,9 @@ R = TypeVar("R", bound="Result")
 class VertexMap:
     """An attribute that shows ``result.values[name]`` as a vertex property map, made on first use."""
 
+    def __init__(self, if_absent: str | None = None) -> None:
+        self._if_absent = if_absent
+
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
@@ -24,7 +27,9 @@ class VertexMap:
         if result is None:
             return self
         if self.name not in result.values:
-            raise AttributeError(f"this result has no {self.name}; its maps are {', '.join(result.values)}")
+            raise AttributeError(
+                self._if_absent or f"this result has no {self.name}; its maps are {', '.join(result.values)}"
+            )
         return result.__dict__.setdefault(self.name, result.network.vertex_map(result.values[self.name]))
 
 
@@ -49,6 +54,9 @@ class Result(Summarised):
         """The graph or view that was analysed."""
         return self.network.graph
 
+    def _stored_maps(self) -> dict[str, np.ndarray]:
+        return self.values
+
     def _settings(self) -> dict[str, Any]:
         """All that is not per vertex, as JSON can hold it."""
         raise NotImplementedError
@@ -60,7 +68,7 @@ class Result(Summarised):
 
     def __dir__(self) -> list[str]:
         """Tab completion offers the documented names alone."""
-        hidden = {"network", "values", "origin"}
+        hidden = {"network", "values", "origin", "others"}
         hidden |= {name for name in dir(type(self)) if ":meta private:" in str(getattr(type(self), name).__doc__)}
         return [name for name in super().__dir__() if name not in hidden]
 
@@ -102,7 +110,7 @@ class Result(Summarised):
             The graph written to. `from_graph` reopens the result from it.
         """
         g = self.graph.base if g is None else g
-        write_result(g, prefix or self._prefix, self._prefix, self.network, self.values, self._settings())
+        write_result(g, prefix or self._prefix, self._prefix, self.network, self._stored_maps(), self._settings())
         return g
 
     @classmethod

@@ -72,12 +72,13 @@ def write_result(
     maps = {**values, "included": np.ones(network.n, bool)}
     if network.side is not None:
         maps["side"] = network.side
+    for name in (f"{prefix}_{name}" for name in {*maps, *_record(g, prefix).get("maps", ())}):
+        for earlier in {name, *component_names(g.vp, name)} & set(g.vp.keys()):
+            del g.vp[earlier]
     for name, array in ((f"{prefix}_{name}", array) for name, array in maps.items()):
         if array.ndim == 1:
             g.vp[name] = new_map(g, indices, array)
             continue
-        for earlier in {name, *component_names(g.vp, name)} & set(g.vp.keys()):
-            del g.vp[earlier]
         for axis, column in enumerate(array.T):
             g.vp[f"{name}_{axis}"] = new_map(g, indices, column)
     included = g.new_ep("bool")
@@ -101,12 +102,16 @@ def write_result(
     g.gp[f"{prefix}_settings"] = g.new_gp("string", json.dumps(record))
 
 
+def _record(g: Graph, prefix: str) -> dict[str, Any]:
+    return json.loads(g.gp[f"{prefix}_settings"]) if f"{prefix}_settings" in g.gp else {}
+
+
 def _other_links(whole: Graph, included: Any) -> int:
     return int(whole.num_edges() - np.count_nonzero(whole.own_property(included).fa))
 
 
 def read_result(g: Graph, prefix: str, kind: str) -> tuple[Network, dict[str, np.ndarray], dict[str, Any]]:
-    record = json.loads(g.gp[f"{prefix}_settings"]) if f"{prefix}_settings" in g.gp else {}
+    record = _record(g, prefix)
     if record.get("kind") != kind:
         raise ValueError(f"the graph holds no stored {kind} under the prefix {prefix!r}")
     if record["format"] > FORMAT_VERSION:

@@ -1,3 +1,4 @@
+from .explorer import interactive as interactive
 from .filtering import backbone as backbone
 from .filtering import f_score as f_score
 from .filtering import mixture as mixture

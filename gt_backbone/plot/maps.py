@@ -3,82 +3,26 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from graph_tool import VertexPropertyMap
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import LogNorm, Normalize, to_rgba_array
 
-from gt_backbone.embedding.result import Embedding
+from gt_backbone.embedding.result import NO_UNCERTAINTY, Embedding
 from gt_backbone.evaluate.inputs import require_result
-from gt_backbone.graphs.align import align_labels
 from gt_backbone.graphs.identity import locate_sources
-from gt_backbone.graphs.names import as_names
-from gt_backbone.graphs.network import Network
 from gt_backbone.plot import canvas
+from gt_backbone.plot.colours import vertex_colours
 from gt_backbone.plot.links import draw_links
 from gt_backbone.plot.names import chosen, name_points
-from gt_backbone.plot.projections import Atlas, Disc, Globe
+from gt_backbone.plot.projections import Atlas, Disc, Globe, page_of, point_areas
 from gt_backbone.runtime.checks import require_choice
 
 _MOST_CIRCLES = 150
-_MISSING, _OTHER = "#c4c4c4", "#707070"
-# tab20, strong shades first, without its greys.
-_PALETTE = colormaps["tab20"]([shade + hue for shade in (0, 1) for hue in range(0, 20, 2) if hue != 14])
-
-
-def _by_category(labels: np.ndarray) -> tuple[np.ndarray, list[canvas.Entry]]:
-    """The commonest labels get a colour each."""
-    codes, distinct = pd.factorize(labels, sort=True)
-    common = np.sort(np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[: len(_PALETTE)])
-    colours = to_rgba_array([_OTHER] * len(distinct) + [_MISSING])
-    colours[common] = _PALETTE[: len(common)]
-    named = list(zip(colours[common], as_names(distinct[common]), strict=True))
-    named += [(_OTHER, f"{len(distinct) - len(common):,} others")] * (len(distinct) > len(common))
-    named += [(_MISSING, "no value")] * bool((codes < 0).any())
-    return colours[codes], [(canvas.dot(colour), name) for colour, name in named]
-
-
-def _colours(network: Network, color: Any, categorical: bool | None, side: str | None) -> tuple[np.ndarray, Any]:
-    """RGBA for each vertex, and its key: a legend's entries, a colour bar's scale, or None."""
-    if color is None and network.side is None:
-        return to_rgba_array([canvas.BLUE]).repeat(network.n, axis=0), None
-    if color is None:
-        assert network.side is not None
-        pair = to_rgba_array([canvas.BLUE, canvas.ORANGE])
-        return pair[network.side.astype(int)], [(canvas.dot(pair[b]), network.describe_side(b > 0)) for b in (0, 1)]
-    if isinstance(color, str | VertexPropertyMap):
-        color = network.read(color, "color")
-    if isinstance(color, np.ndarray) and color.ndim == 2:
-        rgb = network.read(color, "color")
-        if rgb.shape[1] not in (3, 4) or not ((rgb >= 0) & (rgb <= 1)).all():
-            raise ValueError("color: vectors must be RGB or RGBA, with components from 0 to 1")
-        return to_rgba_array(rgb), None
-    labels = align_labels(network, color, side)
-    kind = pd.api.types.infer_dtype(labels)
-    is_numeric = kind in ("integer", "floating", "mixed-integer-float")
-    if categorical is None:
-        distinct = pd.unique(labels[pd.notna(labels)])
-        categorical = not is_numeric or (
-            len(distinct) <= len(_PALETTE) and all(float(one).is_integer() for one in distinct)
-        )
-    if categorical:
-        return _by_category(labels)
-    if not is_numeric:
-        raise ValueError("color must hold numbers if categorical is False")
-    numbers = np.ma.masked_invalid(labels.astype(float))
-    known = numbers.compressed()
-    is_skewed = len(known) and known.min() > 0 and known.max() > 10 * np.median(known)  # as degrees are
-    scale = ScalarMappable(LogNorm() if is_skewed else Normalize(), colormaps["viridis"].with_extremes(bad=_MISSING))
-    return scale.to_rgba(numbers), scale
 
 
 def _draw_uncertainty(ax: Axes, page: Disc | Atlas, result: Embedding, named: list[int], colours: np.ndarray) -> None:
-    angles, rows = result.values["uncertainty"], np.array(named) if named else np.flatnonzero(result.network.degree)
-    if not angles.any():
-        raise ValueError("this map has no uncertainty: only one that embed has fitted does")
+    if not np.any(angles := result.values.get("uncertainty", np.zeros(1))):
+        raise ValueError(NO_UNCERTAINTY)
+    rows = np.array(named) if named else np.flatnonzero(result.network.degree)
     if len(rows) > _MOST_CIRCLES:
         canvas.footnote(ax, f"uncertainty of {_MOST_CIRCLES} vertices, at random")
         rows = np.random.default_rng(0).choice(rows, _MOST_CIRCLES, replace=False)
@@ -126,7 +70,7 @@ def embedding(
         What integers among the vertices mean.
     uncertainty : bool
         Circle the named vertices at their `Embedding.uncertainty`; in the disc, draw an arc. With no names, all
-        vertices or a random 150.
+        vertices or a random 150. The map must have been fitted with ``n_maps=``.
     projection : {"map", "globe"}
         An equal-area map, as `Embedding.layout` gives it, or the sphere's front and back.
     legend : bool
@@ -142,12 +86,12 @@ def embedding(
     if result.dim == 1 and projection == "globe":
         raise ValueError("a globe needs dim of 2 or more: this map is a disc")
     network, pos, kappa = result.network, result.values["pos"], result.values["kappa"]
-    colours, key = _colours(network, color, categorical, side)
+    colours, entries, scale, _ = vertex_colours(network, color, categorical, side)
     members = locate_sources(network, None, None, side)
     ranked = members[np.argsort(-network.degree[members], kind="stable")]
     named = chosen(network, annotate, by, side, ranked)
-    page = Disc(pos, result.values["radius"]) if result.dim == 1 else {"map": Atlas, "globe": Globe}[projection](pos)
-    has_key = legend and key is not None
+    page = Globe(pos) if projection == "globe" else page_of(pos, result.values["radius"])
+    has_key = legend and (bool(entries) or scale is not None)
     (panel,) = canvas.panels(ax, 1, (page.size[0] + 1.4 * has_key, page.size[1]))
 
     panel.add_collection(LineCollection(list(page.guides), colors="#e4e4e4", linewidths=0.5, zorder=0), autolim=False)
@@ -158,8 +102,7 @@ def embedding(
     if uncertainty:
         _draw_uncertainty(panel, page, result, list(named), colours)
     order = np.argsort(kappa, kind="stable")  # hubs on top
-    areas = np.minimum(np.clip(18_000 / network.n, 0.5, 20) * (kappa / kappa.mean()) ** 0.7, 200)
-    areas *= canvas.scale(panel) ** 1.5
+    areas = point_areas(kappa) * canvas.scale(panel) ** 1.5
     panel.scatter(
         *page.points[order].T,
         s=np.maximum(areas[order], 0.3),
@@ -174,10 +117,10 @@ def embedding(
     panel.set(xlim=(rim[:, 0].min(), rim[:, 0].max()), ylim=(rim[:, 1].min(), rim[:, 1].max()))
     panel.set_aspect("equal")
     panel.set_axis_off()
-    if has_key and isinstance(key, ScalarMappable):
-        bar = panel.figure.colorbar(key, ax=panel, shrink=0.6)
+    if legend and scale is not None:
+        bar = panel.figure.colorbar(scale, ax=panel, shrink=0.6)
         bar.set_label(color if isinstance(color, str) else "", fontsize=canvas.text_size(panel), **canvas.LITERAL)
         bar.ax.tick_params(labelsize=0.85 * canvas.text_size(panel))
     elif has_key:
-        canvas.legend_outside(panel, key, may_stand_right=True)
+        canvas.legend_outside(panel, [(canvas.dot(colour), name) for colour, name in entries], may_stand_right=True)
     return panel

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.text import Annotation, Text
@@ -35,10 +36,13 @@ def chosen(network: Network, annotate: Any, by: str | None, side: str | None, ra
         raise ValueError(f"a figure has room for at most {MAX_NAMES} names, not {len(rows):,}")
     if isinstance(annotate, Mapping):
         return dict(zip(rows.tolist(), map(str, annotate.values()), strict=True))
-    # graph-tool's own networks have labels, and no names.
+    return dict(zip(rows.tolist(), map(shortened, shown_names(network, rows)), strict=True))
+
+
+def shown_names(network: Network, rows: np.ndarray) -> pd.Index:
+    """graph-tool's own networks have labels, and no names."""
     has_labels = len(rows) and not network.is_named and "label" in network.graph.vp
-    names = network.read("label", "vp.label") if has_labels else network.names
-    return dict(zip(rows.tolist(), map(shortened, as_names(names[rows])), strict=True))
+    return as_names((network.read("label", "vp.label") if has_labels else network.names)[rows])
 
 
 def name_points(ax: Axes, named: dict[int, str], points: np.ndarray, shown: np.ndarray) -> None:

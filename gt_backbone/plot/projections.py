@@ -5,7 +5,6 @@ import numpy as np
 from gt_backbone.geometry.hyperbolic import hammer, on_page, on_two_sphere
 from gt_backbone.geometry.sphere import angle_between
 
-_ALONG = np.linspace(0, 1, 25)[:, None]
 _TURN = np.linspace(-np.pi, np.pi, 181)
 _CIRCLE = np.c_[np.cos(_TURN), np.sin(_TURN)]
 _TINY = 1e-300
@@ -22,7 +21,7 @@ class Disc:
         self.outlines = [rim * _CIRCLE]
         self.guides = np.array([share * rim * _CIRCLE for share in (0.25, 0.5, 0.75)])
 
-    def paths(self, edges: np.ndarray) -> np.ndarray:
+    def paths(self, edges: np.ndarray, n_points: int = 2) -> np.ndarray:
         """Straight lines, which fan out from the hubs. Geodesics would all crowd into the centre."""
         return self.points[edges]
 
@@ -68,11 +67,12 @@ class Atlas:
         tangents = np.linalg.svd(centres[:, None])[2][:, 1:]
         return self._lines(np.cos(angles) * centres[:, None] + np.sin(angles) * (_CIRCLE @ tangents))
 
-    def paths(self, edges: np.ndarray) -> np.ndarray:
+    def paths(self, edges: np.ndarray, n_points: int = 25) -> np.ndarray:
         """Great circles."""
+        along = np.linspace(0, 1, n_points)[:, None]
         first, second = self._pos[edges.T][:, :, None]
         angle = angle_between(first, second)[..., None] + 1e-9
-        path = np.sin((1 - _ALONG) * angle) * first + np.sin(_ALONG * angle) * second
+        path = np.sin((1 - along) * angle) * first + np.sin(along * angle) * second
         return self._lines(path / np.maximum(np.linalg.norm(path, axis=2, keepdims=True), _TINY))
 
 
@@ -92,6 +92,15 @@ class Globe(Atlas):
 
     def _is_cut(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
         return (before @ self._VIEW[:, 0] >= 0) != (after @ self._VIEW[:, 0] >= 0)
+
+
+def page_of(pos: np.ndarray, radius: np.ndarray) -> Disc | Atlas:
+    return Disc(pos, radius) if pos.shape[1] == 2 else Atlas(pos)
+
+
+def point_areas(kappa: np.ndarray) -> np.ndarray:
+    """In square points."""
+    return np.minimum(np.clip(18_000 / len(kappa), 0.5, 20) * (kappa / kappa.mean()) ** 0.7, 200)
 
 
 def _on_sphere(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:

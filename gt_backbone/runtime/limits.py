@@ -9,6 +9,7 @@ from pathlib import Path
 MAX_VERTICES = 200_000_000
 MAX_LINKS = 1_000_000_000
 MAX_DIM = 16
+MAX_MAPS = 256
 MAX_NAMES = 200  # in a figure
 
 # What a Graph and our arrays take together, rounded down.

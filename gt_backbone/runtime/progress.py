@@ -1,6 +1,8 @@
 """Progress bars."""
 
 import sys
+from collections.abc import Iterable
+from typing import Any
 
 from tqdm import tqdm
 
@@ -18,6 +20,8 @@ def announce(message: str, progress: bool | None) -> None:
         tqdm.write(message, file=sys.stderr)
 
 
-def progress_bar(total: int, description: str, unit: str, progress: bool | None) -> tqdm:
+def progress_bar(
+    total: int, description: str, unit: str, progress: bool | None, items: Iterable[Any] | None = None
+) -> tqdm:
     """A bar with an estimate, after a second."""
-    return tqdm(total=total, desc=description, unit=unit, disable=not _is_shown(progress), delay=1, leave=False)
+    return tqdm(items, total=total, desc=description, unit=unit, disable=not _is_shown(progress), delay=1, leave=False)
