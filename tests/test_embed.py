@@ -101,8 +101,9 @@ def test_history_and_early_stops(g, embedding):
     )
     start, early = (gb.embed(g, max_steps=count, rng=0) for count in (0, 3))
     assert len(start.history) == 1 and len(early.history) == 4
+    early = gb.embed(g, init=start, max_steps=3, rng=0)  # which is not turned
     moved = angle_between(start.values["pos"], early.values["pos"])[start.network.degree > 2]
-    assert moved.mean() == pytest.approx(early.history.drift[3])
+    assert moved.mean() == pytest.approx(early.history.drift[3]) and moved.mean() > 0
     assert_array_equal(gb.embed(g, init=g.vp.pos, max_steps=0, rng=0).values["pos"], g.vp.pos.get_2d_array([0, 1, 2]).T)
 
 
@@ -341,7 +342,8 @@ def test_the_start_on_the_two_sphere_is_umaps(g, monkeypatch):
     monkeypatch.setattr("umap.UMAP.fit_transform", northern)
     features = np.random.default_rng(0).random((600, 5))
     start = gb.embed(g, features, start="umap", max_steps=0, rng=0)
-    assert_allclose(start.values["pos"][:, 2], np.cos(0.5))
+    pole = np.linalg.lstsq(start.values["pos"], np.ones(600), rcond=None)[0]
+    assert_allclose(start.values["pos"] @ pole / np.linalg.norm(pole), np.cos(0.5))
     whole = gb.embed(g, features, start="umap", feature_pull=0, rng=0)
     assert whole.history.log_likelihood[0] < 2 * whole.log_likelihood and "from UMAP" in str(whole)
     assert gb.embed(g, features, start="features", max_steps=0, rng=0).values["pos"][:, 2].std() > 0.3

@@ -51,7 +51,8 @@ def test_numbers_get_a_colour_bar_and_links_a_trace(novel):
     assert links.name == "links" and np.isnan(links.x).sum() >= 254 and len(unknown.x) == 1
     values = [float(text.rpartition(" ")[2]) for text in known.hovertext]
     assert np.interp(known.marker.color, (0, 1), (1.5, 76.5)) == pytest.approx(values, abs=1e-4)
-    assert known.marker.colorbar.ticktext[::4] == ("1.5", "76.5")
+    bar = known.marker.colorbar
+    assert np.interp(bar.tickvals, (0, 1), (1.5, 76.5)) == pytest.approx(list(map(float, bar.ticktext)))
 
 
 def test_a_notebook_gets_the_whole_page(novel, monkeypatch):

@@ -77,7 +77,14 @@ def test_the_declared_dependencies_are_those_imported():
             if isinstance(node, ast.Import | ast.ImportFrom):
                 names = [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
                 imported |= {name.partition(".")[0] for name in names}
-    imported -= {*sys.stdlib_module_names, PACKAGE.name, "graph_tool", "dask"}  # from conda; optional
+    imported -= {
+        *sys.stdlib_module_names,
+        PACKAGE.name,
+        "graph_tool",
+        "dask",
+        "plotly",
+        "IPython",
+    }  # from conda; optional
     packages = {"sklearn": "scikit-learn", "umap": "umap-learn", "lazy_loader": "lazy-loader"}
     wanted = {packages.get(name, name) for name in imported}
     project = (PACKAGE.parent / "pyproject.toml").read_text().partition("dependencies = [")[2].partition("]")[0]

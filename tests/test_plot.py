@@ -90,7 +90,7 @@ def test_mixture(backbone):
 @given(small_maps())
 def test_any_map_is_drawn_at_its_layout(embedding):
     ax = gb.plot.embedding(embedding, edges=True)
-    layout = embedding.layout().get_2d_array([0, 1]).T
+    layout = embedding.layout().get_2d_array([0, 1]).T * [1, -1]
     np.testing.assert_allclose(ax.collections[-1].get_offsets(), layout[np.argsort(embedding.kappa.fa)])
     assert len(ax.collections[-2].get_paths()) == embedding.graph.num_edges()
     assert (np.diff(ax.collections[-1].get_sizes()) >= 0).all()
@@ -179,7 +179,9 @@ def test_names_stay_apart_and_in_the_panel_when_the_figure_shrinks(dim):
     ax = gb.plot.embedding(embedding, annotate=40)
     hubs = np.argsort(-embedding.network.degree, kind="stable")[:40]
     assert [text.get_text() for text in ax.texts] == [str(hub) for hub in hubs]
-    np.testing.assert_allclose([text.xy for text in ax.texts], embedding.layout().get_2d_array([0, 1]).T[hubs])
+    np.testing.assert_allclose(
+        [text.xy for text in ax.texts], embedding.layout().get_2d_array([0, 1]).T[hubs] * [1, -1]
+    )
     for inches in ((6, 5), (3.4, 2.4)):
         ax.figure.set_size_inches(inches)
         boxes = boxes_of(ax)

@@ -89,7 +89,7 @@ def embed(
         Return one draw of the positions from their spread, as `Embedding.sample` makes it, in place of the
         optimum. It is for tools that generate networks from the coordinates themselves.
     max_steps : int, optional
-        Cut the fit short. A whole one takes 20 to 90 steps. 0 returns the start untouched.
+        Cut the fit short. A whole one takes 20 to 90 steps. 0 returns the start.
     rng : int or numpy.random.Generator, optional
         By default the seed is drawn from graph-tool's generator. A seed gives one map for any ``n_jobs``.
     n_jobs : int, optional

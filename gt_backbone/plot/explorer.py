@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from graph_tool import VertexPropertyMap
-from matplotlib.colors import to_hex, to_rgba
+from matplotlib.colors import LogNorm, to_hex, to_rgba
+from matplotlib.ticker import AutoLocator, LogLocator
 
 from gt_backbone.embedding.result import Embedding
 from gt_backbone.evaluate.inputs import require_result
@@ -76,8 +77,15 @@ def _groups(colours: Colours, title: str) -> list[tuple[np.ndarray, str | None, 
         texts = np.array([to_hex(colour) for colour in distinct])
         return [(np.ones(len(rgba), bool), None, {"color": texts[0] if len(texts) == 1 else texts[codes.ravel()]})]
     numbers = np.ma.masked_invalid(colours.labels.astype(float))
-    is_known, ticks = ~np.ma.getmaskarray(numbers), np.linspace(0, 1, 5)
-    bar = {"tickvals": ticks, "ticktext": [f"{one:.4g}" for one in scale.norm.inverse(ticks)], "title": as_text(title)}
+    is_known, low, high = ~np.ma.getmaskarray(numbers), scale.norm.vmin, scale.norm.vmax
+    locator = LogLocator() if isinstance(scale.norm, LogNorm) else AutoLocator()
+    ticks = [tick for tick in locator.tick_values(low, high) if low <= tick <= high]
+    bar = {
+        "tickvals": np.array(scale.norm(ticks)),
+        "ticktext": [f"{one:.6g}" for one in ticks],
+        "title": as_text(title),
+    }
+    bar["len"] = 0.7  # below the legend
     shades = {"color": scale.norm(numbers).filled(0).astype("f4"), "cmin": 0, "cmax": 1, "colorscale": "Viridis"}
     return [(~is_known, None, {"color": to_hex(scale.cmap.get_bad())}), (is_known, None, shades | {"colorbar": bar})]
 

@@ -13,7 +13,7 @@ _BUTTONS = [["zoom2d", "pan2d", "resetScale2d", "toImage"]]
 _PAGE = {
     "config": {"scrollZoom": True, "displaylogo": False, "modeBarButtons": _BUTTONS},
     "post_script": Path(__file__).with_name("finder.js").read_text(encoding="utf-8"),
-    "default_height": "97vh",
+    "default_height": "95vh",
 }
 
 
