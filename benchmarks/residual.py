@@ -26,8 +26,8 @@ from sklearn.model_selection import ShuffleSplit, cross_val_score
 
 import gt_backbone as gb
 from gt_backbone.backbone.residual.filter import Residuals, draw_nulls
-from gt_backbone.backbone.residual.table import Table
 from gt_backbone.backbone.residual.tails import tail_probability
+from gt_backbone.backbone.table import Table
 from gt_backbone.graphs.reading import read_two_mode
 
 WEBS = ["counts/M_PL_004", "counts/M_PL_051", "counts/M_PL_069_02", "as-published/M_PL_006"] if DATA.is_dir() else []

@@ -3,6 +3,9 @@ from . import evaluate as evaluate
 from . import plot as plot
 from .backbone.filter import drop_leaves as drop_leaves
 from .backbone.filter import geometric_backbone as geometric_backbone
+from .backbone.pairs.disparity import disparity_backbone as disparity_backbone
+from .backbone.pairs.projection import projection_backbone as projection_backbone
+from .backbone.pairs.result import LinkBackbone as LinkBackbone
 from .backbone.removal import Percolation as Percolation
 from .backbone.removal import percolation as percolation
 from .backbone.residual.filter import residual_backbone as residual_backbone

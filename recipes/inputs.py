@@ -46,6 +46,15 @@ def survey():
     return pd.DataFrame(sites, columns=["plant", "visitor", "site", "visits"])
 
 
+def memberships():
+    """A row for each person and group that they belong to."""
+    if _has(common.bipartite_path("youtube")):
+        table = pd.read_csv(common.bipartite_path("youtube"), sep="\t", names=["person", "group"])
+        return table[table.groupby("group").group.transform("size") >= 60]
+    links = np.sort(gb.generate_bipartite_sd(1500, 150, dim=2, mean_degree=60, rng=1).get_edges(), axis=1)
+    return pd.DataFrame(links, columns=["person", "group"])
+
+
 def choices():
     """A row for each user and item that they chose. Both are numbered from 1."""
     if _has(common.bipartite_path("youtube")):

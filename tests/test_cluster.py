@@ -62,6 +62,14 @@ def test_several_maps_give_the_local_result(client, g):
     pd.testing.assert_frame_equal(remote.vectors(), local.vectors(), check_exact=True)
 
 
+def test_the_projection_gives_the_local_result(client, g):
+    with on_cluster(client, at_least=64):
+        remote = gb.projection_backbone(g, n_surrogates=100, rng=1).to_frame()
+    local = gb.projection_backbone(g, n_surrogates=100, rng=1, n_jobs=1).to_frame()
+    pd.testing.assert_frame_equal(remote, local, check_exact=True)
+    assert len(local)
+
+
 def test_the_graph_goes_once_and_summaries_come_back(client, g, monkeypatch):
     sizes = {}
 

@@ -40,6 +40,7 @@ def test_each_vertex_is_at_its_place_with_its_caption(novel):
         for x, y, text in zip(trace.x, trace.y, trace.hovertext, strict=True):
             assert (x, y) == pytest.approx(places.pop(html.unescape(text.split("<br>")[0])), abs=1e-6)
             assert f"kind: {trace.name}" in text
+    assert max(figure.data[2].marker.size) == figure.data[2].marker.size[-1] > 2 * min(figure.data[2].marker.size)
     assert not places and "age" not in captions(figure)["Napoleon"]
     spread = f"{novel.spread[0]:.4g}"
     assert captions(figure)["Myriel"] == f"Myriel<br>degree: 10<br>kind: even<br>spread: {spread}<br>age: 1234567"

@@ -15,8 +15,9 @@ from gt_backbone.backbone.chains import NullModel
 from gt_backbone.backbone.residual.cycles import Dense, Sparse
 from gt_backbone.backbone.residual.expectation import Expectation
 from gt_backbone.backbone.residual.filter import Residuals, draw_nulls
-from gt_backbone.backbone.residual.table import Shuffler, Table
+from gt_backbone.backbone.residual.marks import Shuffler, marks_of
 from gt_backbone.backbone.residual.tails import summarised, tail_probability
+from gt_backbone.backbone.table import Table
 from gt_backbone.graphs.reading import read_two_mode
 
 
@@ -46,8 +47,8 @@ def test_the_statistic_equals_its_twin(n_rows, n_columns, n_strata, density, see
     counts[0, :, 0] += rng.random(n_columns) < 0.7  # a hub
     counts[0, 0] += 1
     table = table_of(counts)
-    fit, (row, column) = Expectation.of(table, table.marks()), table.place[table.ends].T
-    own, other = (row, column, 1 + table.marks()), (rng.permutation(row), column, rng.random(len(row)))
+    fit, (row, column) = Expectation.of(table, marks_of(table)), table.place[table.ends].T
+    own, other = (row, column, 1 + marks_of(table)), (rng.permutation(row), column, rng.random(len(row)))
 
     def residuals(row, column, values):
         cells = np.zeros(table.shape)
@@ -70,7 +71,7 @@ def test_the_expectation_has_the_degrees_and_residuals_have_unit_variance(densit
         0, 0.7, (100, 1)
     )
     table = table_of(counts.astype(int), None)
-    fit = Expectation.of(table, table.marks())
+    fit = Expectation.of(table, marks_of(table))
     present = counts.sum(axis=2)[counts.any(axis=(1, 2))][:, counts.any(axis=(0, 2))]
     assert bool(fit.rows.size) == has_factors
     for axis in (0, 1):
@@ -81,9 +82,9 @@ def test_the_expectation_has_the_degrees_and_residuals_have_unit_variance(densit
 
 def test_marks_follow_the_counts_that_the_ends_do_not_explain():
     counts = np.outer([1000, 3000, 9000, 500], [1, 2, 7, 4, 3])[:, :, None]
-    assert_allclose(table_of(counts).marks(), 0, atol=1e-6)
+    assert_allclose(marks_of(table_of(counts)), 0, atol=1e-6)
     counts[1, 2] = 10**12
-    marks = table_of(counts).marks().reshape(5, 4).T
+    marks = marks_of(table_of(counts)).reshape(5, 4).T
     assert marks.argmax() == 1 * 5 + 2 and marks.max() == pytest.approx(1, abs=0.01)
     assert_allclose([*marks.sum(axis=0), *marks.sum(axis=1)], 0, atol=1e-6)
 
@@ -93,12 +94,12 @@ def test_marks_of_poisson_counts_do_not_follow_the_abundances():
     rows, columns = rng.normal(0, 1, (2, 150))
     table = table_of(rng.poisson(np.exp(np.add.outer(rows, columns)))[:, :, None])
     row, column = table.place[table.ends].T
-    assert abs(np.corrcoef(table.marks(), (rows[row] - 0.5) * (columns[column] - 0.5))[0, 1]) < 0.05
+    assert abs(np.corrcoef(marks_of(table), (rows[row] - 0.5) * (columns[column] - 0.5))[0, 1]) < 0.05
 
 
 def test_marks_are_shuffled_even_where_no_link_can_move():
     table = table_of(np.random.default_rng(0).integers(1, 99, (6, 5, 1)))
-    rng, shuffler = np.random.default_rng(0), Shuffler(table, table.marks())
+    rng, shuffler = np.random.default_rng(0), Shuffler(table, marks_of(table))
     rows = {shuffler(*table.ends.T, rng)[0][0] for _ in range(100)}
     assert rows == set(table.ends[:, 0])
 
@@ -124,7 +125,7 @@ def test_strata_with_one_column_each_leave_nothing_to_draw():
 def test_pvalues_equal_those_from_every_table_with_the_degrees():
     matrix = np.array([[1, 1, 0, 0, 1], [1, 1, 0, 0, 0], [0, 1, 1, 1, 0], [0, 0, 1, 1, 0], [1, 0, 1, 0, 0]])
     table = table_of(matrix[:, :, None], None)
-    fit, degree = Expectation.of(table, table.marks()), matrix.sum(axis=0)
+    fit, degree = Expectation.of(table, marks_of(table)), matrix.sum(axis=0)
     own, *everyone = (
         (one - expected_of(fit)) * np.outer(fit.row_scale, fit.column_scale)
         for one in (matrix, *oracles.matrices_with_degrees_of(matrix))

@@ -19,6 +19,7 @@ from scipy.stats import ortho_group, spearmanr
 import gt_backbone as gb
 from gt_backbone.cli import main
 from gt_backbone.embedding import pipeline
+from gt_backbone.geometry.orientation import best_turn
 from gt_backbone.geometry.sphere import angle_between
 
 
@@ -117,10 +118,25 @@ def test_seeds_look_alike(dim):
         assert as_fitted < 1.3 * gb.evaluate.alignment(first, other).median_angle + 0.01
 
 
-def test_crowded_regions_stay_off_the_seam():
-    blogs = gt.topology.extract_largest_component(collection.data["polblogs"], directed=False)
-    x, y, _ = pos(gb.embed(blogs, rng=1)).T
+@pytest.mark.parametrize("seed", range(4))
+def test_crowded_regions_stay_off_the_seam(seed):
+    blogs = gt.topology.extract_largest_component(collection.data["polblogs"], directed=False, prune=True)
+    shuffled = np.random.default_rng(seed).permutation(blogs.num_vertices())[blogs.get_edges()]
+    x, y, _ = pos(gb.embed(gb.unipartite_graph(shuffled), max_steps=12, rng=1)).T
     assert np.mean(np.hypot(np.maximum(x, 0), y) < 0.2) < 0.04  # a random turn gives 0.11
+
+
+def test_vertices_without_links_do_not_turn_a_map():
+    g = gt.Graph(collection.data["football"])
+    g.add_vertex(600)
+    first, second = gb.embed(g, n_maps=2, max_steps=3, rng=1).maps
+    assert_allclose(best_turn(pos(second)[:115], pos(first)[:115]), np.eye(3), atol=1e-9)
+
+
+def test_a_flat_map_in_more_dimensions_is_drawn_as_it_lies():
+    flat = gb.Embedding.from_coordinates(g := gb.generate_sd(100, rng=1))
+    padded = gb.Embedding.from_coordinates(g, np.c_[pos(flat), np.zeros((100, 2))])
+    assert_allclose(padded.layout().get_2d_array([0, 1]), flat.layout().get_2d_array([0, 1]), atol=1e-9)
 
 
 def test_graph_draw_shows_the_map_the_way_up_that_we_do(tmp_path):

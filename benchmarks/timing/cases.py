@@ -45,6 +45,9 @@ CALLS = {
     "geometric_backbone (numba)": backbone_by("numba"),
     "residual_backbone": lambda two_mode: gb.residual_backbone(two_mode, rng=1),
     "residual_backbone (counts)": lambda counts: gb.residual_backbone(counts, weight="weight", rng=1),
+    "projection_backbone (100)": lambda two_mode: gb.projection_backbone(two_mode, n_surrogates=100, rng=1).to_graph(),
+    "disparity_backbone": lambda counts: gb.disparity_backbone(counts).to_graph(),
+    "plot.link_backbone": lambda counts: rendered(gb.plot.link_backbone(gb.disparity_backbone(counts))),
     "Backbone (at, view, to_frame)": lambda backbone: (backbone.at(0.1, "fdr").view(), backbone.to_frame()),
     "Backbone (from_graph, store)": lambda stored_backbone: gb.Backbone.from_graph(stored_backbone).store(),
     "BackboneSelector (numba)": lambda matrix: gb.BackboneSelector(
@@ -122,6 +125,7 @@ HEAVY_CALLS = {
     "gt-backbone filter --method residual": lambda two_mode_file: command(
         "filter", two_mode_file, "--method", "residual", "--seed", 1
     ),
+    "gt-backbone project": lambda two_mode_file: command("project", two_mode_file, "--n-surrogates", 100, "--seed", 1),
     "gt-backbone embed --dim auto": lambda one_mode_file: command("embed", one_mode_file, "--dim", "auto", "--seed", 1),
     "gt-backbone predict-links (of a network)": lambda one_mode_file: command(
         "predict-links", one_mode_file, "--seed", 1

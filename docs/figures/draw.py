@@ -1,6 +1,7 @@
-"""Draws the README's figure and the one that opens each page, beside this file."""
+"""Draws the README's figure and the one that opens each page, beside this file; or those of the pages named."""
 
 import re
+import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -10,7 +11,17 @@ from PIL import Image
 import gt_backbone as gb
 
 HERE = Path(__file__).parent
-PAGES = ("filter", "residual", "mixture", "embedding", "link-prediction", "evaluation", "generators", "figures")
+PAGES = (
+    "filter",
+    "residual",
+    "pairs",
+    "mixture",
+    "embedding",
+    "link-prediction",
+    "evaluation",
+    "generators",
+    "figures",
+)
 
 
 def save(name, width):
@@ -37,8 +48,9 @@ def overview():
 
 
 if __name__ == "__main__":
-    overview()
-    for page in PAGES:
+    if not sys.argv[1:]:
+        overview()
+    for page in sys.argv[1:] or PAGES:
         first_example = re.search(r"```python\n(.*?)```", (HERE.parent / f"{page}.md").read_text("utf-8"), re.DOTALL)[1]
         exec(first_example, {"gb": gb})
         save(page, 760 if plt.gcf().get_figwidth() > 6 else 520)

@@ -1,19 +1,20 @@
-"""Chains of degree-preserving surrogates: one burn-in, then short independent ones that count C3.
+"""Chains of degree-preserving surrogates: one burn-in, then short independent ones, each measured by a statistic.
 
 Worker processes import this module, so it keeps clear of pandas, which would add a fifth to their memory.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import takewhile
+from operator import iadd
+from typing import Any
 
 import numpy as np
 
 from gt_backbone.backbone.blocks import Block, Links, split_into_blocks
 from gt_backbone.backbone.mixing import burnt_in_chains
-from gt_backbone.backbone.null import Classes, Tally
 from gt_backbone.backbone.samplers import SAMPLERS, Sampler
-from gt_backbone.graphs.c3 import ClusteringMeter
 from gt_backbone.runtime.progress import progress_bar
 from gt_backbone.runtime.seeds import draw_seed
 from gt_backbone.runtime.workers import run_tasks
@@ -73,44 +74,41 @@ def plan_chains(n: int, rng: np.random.Generator) -> list[tuple[int, int]]:
     return [(n // count + (index < n % count), draw_seed(rng)) for index in range(count)]
 
 
+# It takes a chain's surrogates and its seed, and returns a tally. Tallies add up with ``+=``.
+Statistic = Callable[[Iterator[Links], int], Any]
+
+
 @dataclass(eq=False)
 class Job:
     """All that a chain needs."""
 
     model: NullModel
-    meter: ClusteringMeter
-    classes: Classes
+    statistic: Statistic
     cancelled: bool = False  # threads cannot be killed, so they look here
 
 
-def _tally_chain(job: Job, length: int, seed: int) -> Tally:
-    tally = Tally.empty(job.classes)
-    for links in job.model.chain(length, seed):
-        if job.cancelled:
-            break
-        tally.record(job.classes, job.meter(*links))
-    return tally
+def _tally_chain(job: Job, length: int, seed: int) -> Any:
+    return job.statistic(takewhile(lambda _: not job.cancelled, job.model.chain(length, seed)), seed)
 
 
-def tally_chains(job: Job, chains: list[tuple[int, int]], n_jobs: int | None, progress: bool | None) -> Tally:
-    n_surrogates = sum(length for length, _ in chains)
-    total = Tally.empty(job.classes)
-    if not job.model.blocks or len(job.classes.tested) == 0:  # every surrogate would count the same
-        total.add(_tally_chain(job, 1, 0), times=n_surrogates)
-        return total
-    swaps = n_surrogates * (job.model.swaps_per_surrogate + len(job.model.forced[0]))
-    tallies = run_tasks(
-        _tally_chain,
-        job,
-        chains,
-        n_jobs=n_jobs,
-        prefer=job.model.sampler.prefers,
-        is_small=swaps < _SWAPS_WORTH_WORKERS,
-    )
+def over_surrogates(
+    model: NullModel,
+    statistic: Statistic,
+    n_surrogates: int,
+    rng: np.random.Generator,
+    n_jobs: int | None,
+    progress: bool | None,
+    is_small: bool | None = None,
+) -> Any:
+    """The sum of the chains' tallies. Work that ``is_small`` stays in this thread; by default the swaps decide."""
+    job, chains, total = Job(model, statistic), plan_chains(n_surrogates, rng), None
+    if is_small is None:
+        is_small = n_surrogates * (model.swaps_per_surrogate + len(model.forced[0])) < _SWAPS_WORTH_WORKERS
+    tallies = run_tasks(_tally_chain, job, chains, n_jobs=n_jobs, prefer=model.sampler.prefers, is_small=is_small)
     try:
         with closing(tallies), progress_bar(n_surrogates, "surrogates", "graph", progress) as bar:
             for tally, (length, _) in zip(tallies, chains, strict=True):
-                total.add(tally)
+                total = tally if total is None else iadd(total, tally)
                 bar.update(length)
     finally:
         job.cancelled = True

@@ -1,18 +1,20 @@
 """The filter: test each vertex's C3 against degree-preserving surrogates."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from graph_tool import Graph, GraphView
 
-from gt_backbone.backbone.chains import Job, NullModel, plan_chains, tally_chains
+from gt_backbone.backbone.chains import NullModel, over_surrogates
+from gt_backbone.backbone.corrections import require_level
 from gt_backbone.backbone.labelling import for_all_vertices, side_mask, tested_sides
-from gt_backbone.backbone.null import Classes, conclude
-from gt_backbone.backbone.result import CORRECTIONS, Backbone
+from gt_backbone.backbone.null import Classes, Tally, conclude
+from gt_backbone.backbone.result import Backbone
 from gt_backbone.backbone.samplers import SAMPLERS
 from gt_backbone.graphs.c3 import ClusteringMeter, c3
 from gt_backbone.graphs.reading import Side, has_counts_or_strata, read_two_mode, require_links
-from gt_backbone.runtime.checks import require_choice, require_count, require_fraction
+from gt_backbone.runtime.checks import require_choice, require_count
 from gt_backbone.runtime.progress import announce
 from gt_backbone.runtime.seeds import Seed, as_generator, user_stream_kept
 from gt_backbone.runtime.workers import require_jobs
@@ -82,8 +84,7 @@ def geometric_backbone(
     >>> backbone.view().num_vertices() < backbone.graph.num_vertices()
     True
     """
-    require_fraction("alpha", alpha)
-    require_choice("correction", correction, CORRECTIONS)
+    require_level(alpha, correction)
     require_choice("sampler", sampler, SAMPLERS)
     require_jobs(n_jobs)
     n_surrogates = require_count("n_surrogates", n_surrogates)
@@ -103,7 +104,10 @@ def geometric_backbone(
         observed = c3(network.edges, network.n)
         pilot = meter(*model.links(model.marks))
         classes = Classes.around(tested, side_mask(network.side, "B"), network.degree, observed, pilot)
-        tally = tally_chains(Job(model, meter, classes), plan_chains(n_surrogates, rng), n_jobs, progress)
+        if model.blocks and len(tested):
+            tally = over_surrogates(model, partial(Tally.of, classes, meter), n_surrogates, rng, n_jobs, progress)
+        else:  # every surrogate would count the same
+            tally = Tally.of(classes, meter, model.chain(1, 0)) * n_surrogates
 
     null, statistics, side_zscore = conclude(classes, tally, observed, n_surrogates)
     values = {"clustering": observed} | for_all_vertices(statistics, tested, network.n)

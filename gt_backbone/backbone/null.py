@@ -1,10 +1,13 @@
 """A fixed-size summary of C3 in the surrogates, pooled over the vertices of one side and degree."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
+from gt_backbone.backbone.blocks import Links
+from gt_backbone.graphs.c3 import ClusteringMeter
 from gt_backbone.runtime.kernels import kernel
 
 # Equal sums of fractions can round differently, and must still tie.
@@ -71,15 +74,23 @@ class Tally:
     def empty(cls, classes: Classes) -> "Tally":
         return cls(np.zeros(len(classes.probes), np.int64), np.zeros((2, len(classes.centre))), np.zeros((2, 2)))
 
+    @classmethod
+    def of(cls, classes: Classes, meter: ClusteringMeter, surrogates: Iterable[Links], seed: int = 0) -> "Tally":
+        tally = cls.empty(classes)
+        for links in surrogates:
+            tally.record(classes, meter(*links))
+        return tally
+
     def record(self, classes: Classes, clustering: np.ndarray) -> None:
         values = clustering.take(classes.tested)
         _count(values, classes.group, classes.probes, classes.start, self.hits)
         _add_moments(values, classes.group, classes.centre, classes.is_b, self.moments, self.side_moments)
 
-    def add(self, other: "Tally", times: int = 1) -> None:
-        self.hits += times * other.hits
-        self.moments += times * other.moments
-        self.side_moments += times * other.side_moments
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.hits + other.hits, self.moments + other.moments, self.side_moments + other.side_moments)
+
+    def __mul__(self, times: int) -> "Tally":
+        return Tally(times * self.hits, times * self.moments, times * self.side_moments)
 
 
 @kernel

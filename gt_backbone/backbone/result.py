@@ -9,14 +9,11 @@ import pandas as pd
 from graph_tool import VertexPropertyMap
 from scipy.special import ndtr
 
+from gt_backbone.backbone.corrections import corrected_level, require_level
 from gt_backbone.backbone.labelling import Labelling, side_mask
 from gt_backbone.backbone.null import Null
 from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.result import VertexMap
-from gt_backbone.runtime.checks import require_choice, require_fraction
-
-CORRECTIONS = (None, "fdr", "bonferroni")
-_ROUNDING = 1 + 1e-12
 
 
 class Description(NamedTuple):
@@ -36,18 +33,6 @@ _DESCRIPTIONS = {
         "Residual", "statistic", "statistic", ("z-score of the residuals' 4-cycles", "z-score"), True, False
     ),
 }
-
-
-def _level(pvalues: np.ndarray, alpha: float, correction: str | None) -> float:
-    """The largest unadjusted p-value that is signal, or would be if one more vertex had it."""
-    m = len(pvalues)
-    if correction is None or m == 0:
-        return alpha
-    if correction == "bonferroni":
-        return alpha / m
-    ranks = np.arange(1, m + 1)
-    discoveries = int(ranks[np.sort(pvalues) <= alpha * ranks / m * _ROUNDING].max(initial=0))
-    return alpha * min(discoveries + 1, m) / m
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,7 +101,7 @@ class Backbone(Labelling):
         level = np.zeros(self.network.n)
         for side in "AB":
             members = self.is_tested & side_mask(self.network.side, side)
-            level[members] = _level(self.values["pvalue"][members], alpha, correction) * _ROUNDING
+            level[members] = corrected_level(self.values["pvalue"][members], alpha, correction, int(members.sum()))
         return level
 
     @property
@@ -170,9 +155,8 @@ class Backbone(Labelling):
         >>> bool(backbone.at(0.01).signal.a.sum() < backbone.signal.a.sum())
         True
         """
-        alpha = require_fraction("alpha", alpha)
         correction = self.correction if correction == "same" else correction
-        require_choice("correction", correction, CORRECTIONS)
+        alpha = require_level(alpha, correction)
         tested, pvalue = self.is_tested, self.values["pvalue"]
         level = self._levels(alpha, correction)
 

@@ -12,11 +12,12 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_memory, validate_data
 
+from gt_backbone.backbone.corrections import CORRECTIONS
 from gt_backbone.backbone.filter import drop_leaves, geometric_backbone
 from gt_backbone.backbone.residual.filter import Residuals, residual_backbone
-from gt_backbone.backbone.residual.table import Table
-from gt_backbone.backbone.result import CORRECTIONS, Backbone
+from gt_backbone.backbone.result import Backbone
 from gt_backbone.backbone.samplers import SAMPLERS
+from gt_backbone.backbone.table import Table
 from gt_backbone.graphs.arrays import build_graph
 from gt_backbone.graphs.reading import read_two_mode
 from gt_backbone.runtime.checks import require_choice, require_count, require_fraction

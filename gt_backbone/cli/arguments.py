@@ -24,6 +24,12 @@ def pull(text: str) -> float | str:
     return "auto" if text.lower() == "auto" else float(text)
 
 
+def correction(text: str) -> str | None:
+    if text.lower() not in ("fdr", "bonferroni", "none"):
+        raise ValueError(text)
+    return None if text.lower() == "none" else text.lower()
+
+
 def build_parser() -> argparse.ArgumentParser:
     """An option left out is None, so that the defaults are the library's own."""
     parser = _Parser(prog="gt-backbone", description="Bipartite backbones and hyperbolic embeddings.")
@@ -32,6 +38,8 @@ def build_parser() -> argparse.ArgumentParser:
     for name, add_arguments, summary in (
         ("filter", _filter, "label the vertices of a two-mode network signal or noise"),
         ("percolate", _percolate, "follow the giant component as signal, noise or random vertices go"),
+        ("project", _project, "keep the pairs on one side that share more neighbours than chance"),
+        ("disparity", _disparity, "keep the links of a weighted network that stand out at either end"),
         ("embed", _embed, "map a network into hyperbolic space"),
         ("predict-links", _predict_links, "list the likeliest missing links"),
         ("generate", _generate, "draw a network from a geometric or random model"),
@@ -57,6 +65,32 @@ def _percolate(parser: argparse.ArgumentParser) -> None:
     _add_output(parser, "the curves (.csv, .tsv)", plot=True)
     _add_running(parser)
     _add_network(parser, "a two-mode network, or a graph that `filter -o` wrote")
+
+
+def _project(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--test", metavar="SIDE", help="A, B, or a side's name in the header (default B)")
+    add("--signed", action="store_true", default=None, help="also keep the pairs that share fewer")
+    add("--n-surrogates", type=int, metavar="N", help="random graphs in the null (default 1000)")
+    _add_kept_links(parser, "fdr")
+    _add_running(parser)
+    _add_network(parser, "a two-mode network")
+
+
+def _disparity(parser: argparse.ArgumentParser) -> None:
+    _add_mode(parser)
+    _add_kept_links(parser, "none")
+    _add_network(parser, "a weighted network")
+    parser.set_defaults(seed=None)
+
+
+def _add_kept_links(parser: argparse.ArgumentParser, usual: str) -> None:
+    parser.add_argument("--alpha", type=float, help="the level (default 0.05)")
+    parser.add_argument(
+        "--correction", type=correction, default=usual, help=f"fdr, bonferroni or none (default {usual})"
+    )
+    _add_output(parser, "the kept links: a table (.csv, .tsv) or a graph (.gt, .graphml)", plot=True)
+    _add_annotate(parser)
 
 
 def _embed(parser: argparse.ArgumentParser) -> None:
@@ -150,11 +184,21 @@ def _add_test(parser: argparse.ArgumentParser) -> None:
     add("--drop-leaves", action="store_true", help="first hide the tested side's vertices of degree 1")
 
 
-def _add_fit(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+def _add_mode(parser: argparse.ArgumentParser) -> None:
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--two-mode", action="store_true", help="the two columns, or rows and columns, are separate sides")
     mode("--one-mode", "--no-two-mode", action="store_true", help="both columns hold one kind of thing")
+    mode(
+        "--directed",
+        action="store_true",
+        default=None,
+        help="both hold one kind, and links run from the first to the second",
+    )
+
+
+def _add_fit(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    _add_mode(parser)
     add("--features", metavar="FILE", help="a table of vertex features, or (vertex, feature) pairs")
     add("--feature-pull", type=pull, metavar="X", help="weight of the features in the fit (default auto)")
     add(

@@ -9,7 +9,7 @@ from graph_tool import Graph
 
 import gt_backbone as gb
 from gt_backbone.cli import outputs
-from gt_backbone.cli.inputs import read_companion, read_input
+from gt_backbone.cli.inputs import read_companion, read_either_mode
 from gt_backbone.cli.running import as_flags, given, report
 from gt_backbone.graphs.align import align_labels
 from gt_backbone.graphs.reading import read_network
@@ -27,7 +27,7 @@ def run(args: Namespace) -> None:
     if args.labels and not (args.plot or has_page):
         raise ValueError("--labels colours the plot, so it needs --plot or -o map.html")
     interactive = gb.plot.interactive if has_page else None  # without plotly, this fails before the fit
-    g = read_embedded_network(args)
+    g = read_either_mode(args)
     labels = read_companion(args, "labels", gb.load_labels)
     colours = None if labels is None else _aligned_labels(g, labels, args)
     embedding = find_embedding(g, args, **given(args, "n_maps"))
@@ -58,17 +58,6 @@ def _aligned_labels(g: Graph, labels: pd.Series, args: Namespace) -> np.ndarray:
         return align_labels(read_network(g), labels, args.labels_side)
     except ValueError as error:
         raise ValueError(as_flags(str(error), args, prefix="labels_")) from None
-
-
-def read_embedded_network(args: Namespace) -> Graph:
-    g = read_input(args, two_mode=args.two_mode or bool(given(args, "side", "side_names")))
-    if "side" in g.vp or args.one_mode:
-        return g
-    is_apart = g.num_edges() and not np.isin(*g.get_edges().T).any()
-    if ("two_kinds" in g.gp or is_apart) and not gb.Embedding.is_stored_in(g):
-        columns = f"the columns {g.gp['two_kinds']}" if "two_kinds" in g.gp else "the columns share no name, and"
-        raise ValueError(f"{columns} could hold two kinds of thing: give --two-mode if they do, or --one-mode")
-    return g
 
 
 def find_embedding(g: Graph, args: Namespace, **options: Any) -> "gb.Embedding":

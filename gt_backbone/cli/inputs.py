@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
+import numpy as np
 from graph_tool import Graph
 
 import gt_backbone as gb
@@ -19,10 +20,26 @@ _COMPANION_READING = [name for name in _READING if name != "side"]
 def read_input(args: Namespace, two_mode: bool) -> Graph:
     """FILE, or the example."""
     options = given(args, *_READING)
+    if getattr(args, "directed", None):
+        if two_mode or args.example:
+            raise ValueError("--directed is for a one-mode network")
+        return gb.load_unipartite(args.file, directed=True, **options)
     if args.example:
         Options(**options).allow_only("an example")
         return getattr(gb.datasets, args.example.replace("-", "_"))()
     return (gb.load_bipartite if two_mode else gb.load_unipartite)(args.file, **options)
+
+
+def read_either_mode(args: Namespace) -> Graph:
+    """One-mode, unless the options or the graph say otherwise. Columns that could be two sides are asked about."""
+    g = read_input(args, two_mode=args.two_mode or bool(given(args, "side", "side_names")))
+    if "side" in g.vp or args.one_mode or args.directed:
+        return g
+    is_apart = g.num_edges() and not np.isin(*g.get_edges().T).any()
+    if ("two_kinds" in g.gp or is_apart) and not gb.Embedding.is_stored_in(g):
+        columns = f"the columns {g.gp['two_kinds']}" if "two_kinds" in g.gp else "the columns share no name, and"
+        raise ValueError(f"{columns} could hold two kinds of thing: give --two-mode if they do, or --one-mode")
+    return g
 
 
 def read_companion(args: Namespace, name: str, load: Callable[..., Any]) -> Any:

@@ -86,6 +86,16 @@ def write_graph(g: Graph, path: str, embedding: Any = None) -> None:
     save_graph(g, path)
 
 
+def write_links(result: Any, args: Namespace) -> None:
+    for path in args.output:
+        if is_table(path):
+            write_table(result.to_frame(), path)
+        else:
+            write_graph(result.to_graph(), path)
+    if args.plot:
+        write_figure("link_backbone", result, args.plot, annotate=args.annotate)
+
+
 def write_figure(name: str, result: Any, path: str, **options: Any) -> None:
     """Draw the result with the function of `gt_backbone.plot` that has this name."""
     import matplotlib

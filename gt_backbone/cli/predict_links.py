@@ -9,8 +9,8 @@ from graph_tool import Graph
 
 import gt_backbone as gb
 from gt_backbone.cli import outputs
-from gt_backbone.cli.embed import FIT_OPTIONS, find_embedding, read_embedded_network
-from gt_backbone.cli.inputs import read_companion
+from gt_backbone.cli.embed import FIT_OPTIONS, find_embedding
+from gt_backbone.cli.inputs import read_companion, read_either_mode
 from gt_backbone.cli.running import given, report
 from gt_backbone.graphs.identity import locate_sources
 from gt_backbone.graphs.reading import read_network
@@ -50,7 +50,7 @@ def run(args: Namespace) -> None:
     if args.side is not None and not _names_a_property(args):
         sources["side"], args.side = args.side, None
         args.two_mode = True
-    g = read_embedded_network(args)
+    g = read_either_mode(args)
     locate_sources(read_network(g), args.source, "name", sources.get("side"))  # a misspelt name fails before the fit
     model, is_fitted = _model(g, args)
     # Without -o, standard output holds the table alone, for a pipe.

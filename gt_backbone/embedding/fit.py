@@ -10,9 +10,13 @@ from gt_backbone.embedding.pipeline import embed_network
 from gt_backbone.embedding.result import Embedding
 from gt_backbone.embedding.settings import FitSettings
 from gt_backbone.graphs.network import Network
-from gt_backbone.graphs.reading import Side, read_network, read_two_mode, require_links
+from gt_backbone.graphs.reading import LINK_BACKBONE_RECORD, Side, read_network, read_two_mode, require_links
 from gt_backbone.runtime.seeds import Seed, as_generator
 from gt_backbone.runtime.workers import threads
+
+_USE_WEIGHTS = (
+    "to use the weights, first keep the links that they single out: disparity_backbone (gt-backbone disparity)"
+)
 
 
 def _embed(
@@ -24,7 +28,9 @@ def _embed(
     progress: bool | None,
     **options: Any,
 ) -> Embedding:
-    dim, init, note = options.pop("dim"), options["init"], None
+    dim, init, note, g = options.pop("dim"), options["init"], None, network.graph
+    if network.side is None and "weight" in g.ep and LINK_BACKBONE_RECORD not in g.gp:
+        network = replace(network, notes=(*network.notes, _USE_WEIGHTS))
     if dim == "auto" and (init is not None or options["beta"] is not None):
         raise ValueError("dim='auto' cannot go with init= or beta=, which belong to one dimension")
     if dim == "auto":

@@ -4,11 +4,12 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from graph_tool import Graph
+from graph_tool import Graph, GraphView
 
 from gt_backbone.graphs.arrays import pair_keys
 from gt_backbone.graphs.maps import unfiltered
 from gt_backbone.graphs.names import as_names
+from gt_backbone.graphs.network import Network
 
 # graph-tool's other types have no standard name in GraphML.
 _STANDARD = {kind: kind for kind in ("bool", "int32_t", "int64_t", "double", "string")}
@@ -33,6 +34,18 @@ def visible_copy(g: Graph) -> Graph:
                 stacklevel=3,
             )
     return copy
+
+
+def vertices_alone(network: Network, keep: np.ndarray) -> Graph:
+    """A new graph of these vertices and their maps, with no links. Without names, their indices become their names."""
+    source = network.view(keep)
+    g = Graph(GraphView(source, efilt=source.new_ep("bool")), prune=True)
+    g.set_directed(network.is_directed)
+    for key in [key for key in g.properties if key[0] != "v"]:
+        del g.properties[key]
+    if not network.is_named and not np.array_equal(network.vertices[keep], np.arange(keep.sum())):
+        g.vp["name"] = g.new_vp("int64_t", vals=network.vertices[keep])
+    return g
 
 
 def with_standard_maps(g: Graph) -> Graph:

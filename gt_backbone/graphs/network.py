@@ -20,7 +20,7 @@ _EDITED = "vertices were removed from the graph after this result was computed"
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """A snapshot of a graph's visible part as a simple, undirected network on vertices 0 to n - 1.
+    """A snapshot of a graph's visible part as a simple network on vertices 0 to n - 1.
 
     Attributes
     ----------
@@ -41,6 +41,8 @@ class Network:
         How the file was read and what was ignored, for summaries.
     entries : Entries or None
         The edges behind the links, if they have a direction or the call reads their values.
+    is_directed : bool
+        Whether ``edges`` are (source, target) instead, so that a pair can have two.
     """
 
     graph: Graph
@@ -52,6 +54,7 @@ class Network:
     side: np.ndarray | None = None
     notes: tuple[str, ...] = ()
     entries: Entries | None = None
+    is_directed: bool = False
 
     @classmethod
     def of_vertices(cls, g: Graph, vertices: np.ndarray | None = None) -> "Network":
@@ -143,7 +146,7 @@ class Network:
     def describe(self) -> str:
         """The sizes, for the first line of a summary."""
         if self.side is None:
-            return f"{self.n:,} vertices and {len(self.edges):,} links"
+            return f"{self.n:,} vertices and {len(self.edges):,} {'directed ' * self.is_directed}links"
         n_b = self.side.sum()
         names = " x ".join(self.side_names)
         return f"{self.n - n_b:,} x {n_b:,} vertices ({names}) and {len(self.edges):,} links"

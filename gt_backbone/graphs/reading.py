@@ -9,11 +9,12 @@ from graph_tool import Graph, VertexPropertyMap
 from graph_tool.topology import is_bipartite
 
 from gt_backbone.graphs.align import align_rows
-from gt_backbone.graphs.entries import Entries
+from gt_backbone.graphs.entries import Entries, edge_values
 from gt_backbone.graphs.network import Network
 from gt_backbone.runtime.limits import require_size
 
 Side: TypeAlias = VertexPropertyMap | np.ndarray | Sequence[bool] | str | None
+LINK_BACKBONE_RECORD = "link_backbone_settings"
 
 
 def read_network(g: Graph, side: Side = None, *, weight: Any = None) -> Network:
@@ -31,12 +32,18 @@ def _require_graph(g: Graph) -> Graph:
     return g
 
 
-def _notes(g: Graph, weight: Any, strata: Any) -> tuple[str, ...]:
+def require_direction(g: Graph, directed: bool) -> Graph:
+    if directed and not _require_graph(g).is_directed():
+        raise ValueError("directed=True needs a directed graph, as the readers and converters make with that option")
+    return g
+
+
+def _notes(g: Graph, weight: Any, strata: Any, directed: bool) -> tuple[str, ...]:
     """How the graph was read, and what it holds that this call does not use."""
     notes = [g.gp["read_as"]] if "read_as" in g.gp else []
     if "name" not in g.vp and "label" in g.vp:
         notes.append("vertices go by index: unipartite_graph or bipartite_graph(g, names='label') names them")
-    ignored = ["direction"] * g.is_directed() + ["weights"] * ("weight" in g.ep and weight is None)
+    ignored = ["direction"] * (g.is_directed() and not directed) + ["weights"] * ("weight" in g.ep and weight is None)
     ignored += ["values (ep.value)"] * ("value" in g.ep and "weight" not in g.ep and weight is None)
     ignored += ["strata"] * ("stratum" in g.ep and strata is None)
     return (*notes, *[f"edge {' and '.join(ignored)} ignored"] * bool(ignored))
@@ -47,7 +54,7 @@ def has_counts_or_strata(g: Graph) -> bool:
     return "stratum" in g.ep or (counts is not None and not (counts % 1).any())
 
 
-def _visible_part(g: Graph, weight: Any, strata: Any) -> Network:
+def _visible_part(g: Graph, weight: Any, strata: Any, directed: bool = False) -> Network:
     """The snapshot with its edges still as the graph has them."""
     require_size(_require_graph(g).num_vertices(), g.num_edges())
     network = Network.of_vertices(g)
@@ -56,9 +63,11 @@ def _visible_part(g: Graph, weight: Any, strata: Any) -> Network:
         compact = np.zeros(g.num_vertices(True), np.int64)
         compact[network.vertices] = np.arange(network.n)
         edges = compact[edges]
-    is_plain = weight is None and strata is None and not g.is_directed()
+    is_plain = weight is None and strata is None and g.is_directed() == directed
     entries = None if is_plain else Entries.of_edges(g, weight, strata)
-    return replace(network, edges=edges, notes=_notes(g, weight, strata), entries=entries)
+    return replace(
+        network, edges=edges, notes=_notes(g, weight, strata, directed), entries=entries, is_directed=directed
+    )
 
 
 def _simplified(network: Network, is_reversed: np.ndarray) -> Network:
@@ -78,13 +87,17 @@ def _simplified(network: Network, is_reversed: np.ndarray) -> Network:
     return replace(network, edges=edges, notes=notes, entries=entries)
 
 
-def read_one_mode(g: Graph, *, weight: Any = None, strata: Any = None) -> Network:
+def read_one_mode(g: Graph, *, weight: Any = None, strata: Any = None, directed: bool = False) -> Network:
     """The visible part of ``g`` as simple links, without loops. ``weight`` and ``strata`` are edge maps to read."""
-    network = _visible_part(g, weight, strata)
+    require_direction(g, directed)
+    network = _visible_part(g, weight, strata, directed)
+    if LINK_BACKBONE_RECORD in g.gp and "sign" in g.ep and (is_negative := edge_values(g, "sign", "sign") < 0).any():
+        note = f"links of negative sign ignored ({is_negative.sum():,})"
+        network = replace(network.only_links(~is_negative), notes=(*network.notes, note))
     loops = np.equal(*network.edges.T)
     if loops.any():
         network = replace(network.only_links(~loops), notes=(*network.notes, f"self-loops ignored ({loops.sum():,})"))
-    return _simplified(network, np.greater(*network.edges.T))
+    return _simplified(network, np.greater(*network.edges.T) & (not directed))
 
 
 def read_two_mode(g: Graph, side: Side = None, *, weight: Any = None, strata: Any = None) -> Network:

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 from graph_tool import Graph
 
+from gt_backbone.graphs.reading import require_direction
 from gt_backbone.io.columns import columns_question
 from gt_backbone.io.frames import is_grouped, networkx_links, table_and_layout
 from gt_backbone.io.graph_maps import adopted, with_side_names
-from gt_backbone.io.links import Links, numbered, one_mode_graph, two_mode_graph
+from gt_backbone.io.links import Links, graph_of, numbered
 from gt_backbone.io.options import Column, Options
 from gt_backbone.io.tables import edge_list_links, matrix_links
 from gt_backbone.runtime.checks import require_count
@@ -69,6 +70,7 @@ def unipartite_graph(
     data: Any,
     *,
     n: int | None = None,
+    directed: bool = False,
     layout: str | None = None,
     columns: Sequence[Column] | None = None,
     weight: Column | bool | None = None,
@@ -86,6 +88,8 @@ def unipartite_graph(
         vertex indices, except in a DataFrame without ``n``, where they are names.
     n : int, optional
         The number of vertices, to keep isolated ones past the highest index.
+    directed : bool
+        Keep each link's direction: from the first of a pair to the second, or from a matrix's row to its column.
     layout : {"edges", "matrix"}, optional
         Needed only where the data could be either.
     columns, weight, min_weight, na_as_zero, drop_blank, names : optional
@@ -94,7 +98,7 @@ def unipartite_graph(
     Returns
     -------
     Graph
-        Undirected, with ``vp.name`` and any weights in ``ep.weight``. A link given in both directions
+        With ``vp.name``, and any weights in ``ep.weight``. Unless ``directed``, a link given in both directions
         counts once, with the larger weight.
 
     Examples
@@ -104,17 +108,25 @@ def unipartite_graph(
     >>> g.num_vertices(), g.get_edges().tolist()
     (4, [[0, 1], [1, 2]])
     """
-    options = Options(**{name: value for name, value in locals().items() if name not in ("data", "n")})
-    return graph_from(data, options, one_mode=True, n=None if n is None else require_count("n", n, 0))
+    options = Options(**{name: value for name, value in locals().items() if name not in ("data", "n", "directed")})
+    return graph_from(
+        data, options, one_mode=True, n=None if n is None else require_count("n", n, 0), directed=directed
+    )
 
 
-def graph_from(data: Any, options: Options, one_mode: bool, n: int | None = None) -> Graph:
+def graph_from(data: Any, options: Options, one_mode: bool, n: int | None = None, directed: bool = False) -> Graph:
     if isinstance(data, Graph):
         options.allow_only("a Graph", "names", "weight", "min_weight", "side")
-        return adopted(Graph(data, prune=True), "copy of a graph", options, one_mode, undirected=True)
+        return adopted(
+            Graph(require_direction(data, directed), prune=True),
+            "copy of a graph",
+            options,
+            one_mode,
+            undirected=not directed,
+        )
     is_networkx = hasattr(data, "is_multigraph")  # which spares importing it
     links = networkx_links(data, options, one_mode) if is_networkx else _table_links(data, options, one_mode, n)
-    return (one_mode_graph if one_mode else two_mode_graph)(links, options.min_weight)
+    return graph_of(links, options.min_weight, one_mode, directed)
 
 
 def _table_links(data: Any, options: Options, one_mode: bool, n: int | None) -> Links:

@@ -125,7 +125,9 @@ def networkx_links(graph: Any, options: Options, one_mode: bool) -> Links:
         side = options.side or "bipartite"
         is_b, side_names = two_values(np.array(_node_values(graph, side, "side"), dtype=object), side)
         links = replace(links_among(names, ends, weights, is_b), side_names=side_names)
-    return replace(links, counts_repeats=options.weight is None).noting("networkx graph")
+    return replace(links, counts_repeats=options.weight is None, is_two_way=not graph.is_directed()).noting(
+        "networkx graph"
+    )
 
 
 def _node_values(graph: Any, attribute: str, option: str) -> list[Any]:

@@ -39,6 +39,8 @@ class Links:
         Whether, with no weights, a link that is repeated gets its number of entries as one.
     strata : Categorical or None
         Each entry's site or year. Links merge only within one.
+    is_two_way : ndarray or bool
+        The entries that the format declares to have no direction.
     """
 
     ends: np.ndarray
@@ -50,6 +52,7 @@ class Links:
     zeros_are_links: bool = False
     counts_repeats: bool = False
     strata: pd.Categorical | None = None
+    is_two_way: np.ndarray | bool = False
 
     def noting(self, *notes: str) -> "Links":
         """The same links, with notes put before their own."""
@@ -105,16 +108,32 @@ def two_mode_graph(links: Links, min_weight: float | None = None) -> Graph:
     return g
 
 
-def one_mode_graph(links: Links, min_weight: float | None = None) -> Graph:
+def _each_way(links: Links) -> Links:
+    """An entry that has no direction, among others that have, runs both ways."""
+    if len(links.ends) and np.all(links.is_two_way):
+        raise ValueError("directed=True needs links with a direction, and these are declared undirected")
+    back = np.flatnonzero(links.is_two_way)
+    weights = None if links.weights is None else np.r_[links.weights, links.weights[back]]
+    return replace(links, ends=np.r_[links.ends, links.ends[back, ::-1]], weights=weights)
+
+
+def graph_of(links: Links, min_weight: float | None, one_mode: bool, directed: bool) -> Graph:
+    return _one_mode_graph(links, min_weight, directed) if one_mode else two_mode_graph(links, min_weight)
+
+
+def _one_mode_graph(links: Links, min_weight: float | None, directed: bool) -> Graph:
     """The graph in which a row and a column of the same name are one vertex."""
     rows, columns = links.names
     # Numbers overlap by chance, but a name in both columns shows that they hold one kind of thing.
     has_two_kinds = links.side_names and not links.is_matrix and are_two_kinds(*links.side_names)
     has_two_kinds = has_two_kinds and all(map(str.isdecimal, rows[rows.isin(columns)]))
-    links = _merged(_in_one_id_space(links), min_weight)
-    note = "links given in both directions count once"
-    links = _without_repeats(links, pair_keys(links.ends, len(links.names[0])), "max", note)
+    links = _in_one_id_space(links)
+    links = _merged(_each_way(links) if directed else links, min_weight)
+    if not directed:
+        keys, note = pair_keys(links.ends, len(links.names[0])), "links given in both directions count once"
+        links = _without_repeats(links, keys, "max", note)
     g = _named_graph(links.names[0], links.ends, links)
+    g.set_directed(directed)
     if has_two_kinds:
         g.gp["two_kinds"] = g.new_gp("string", examples(links.side_names or ()))
     return g

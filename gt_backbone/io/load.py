@@ -5,12 +5,13 @@ from typing import Any
 
 from graph_tool import Graph
 
+from gt_backbone.graphs.reading import require_direction
 from gt_backbone.io.convert import graph_from
 from gt_backbone.io.files.native import GRAPH_SUFFIXES, read_graph
 from gt_backbone.io.files.reader import read_links, read_parquet, reading
 from gt_backbone.io.files.text import suffix_of
 from gt_backbone.io.graph_maps import with_side_names
-from gt_backbone.io.links import one_mode_graph, two_mode_graph
+from gt_backbone.io.links import graph_of
 from gt_backbone.io.options import Column, Options
 from gt_backbone.io.output import FilePath
 
@@ -109,12 +110,14 @@ def load_bipartite(
     return with_side_names(_load_graph(path, options, one_mode=False), side_names)
 
 
-def load_unipartite(path: FilePath, **options: Any) -> Graph:
+def load_unipartite(path: FilePath, *, directed: bool = False, **options: Any) -> Graph:
     """Read a one-mode network from an edge list, an adjacency matrix or a graph file.
 
     Parameters
     ----------
     path : str or Path
+    directed : bool
+        Keep each link's direction: from the first column to the second, or from a matrix's row to its column.
     **options
         Those of `load_bipartite`, but for ``strata``, ``side`` and ``side_names``.
 
@@ -134,15 +137,15 @@ def load_unipartite(path: FilePath, **options: Any) -> Graph:
     """
     settings = Options(**options)
     settings.refuse("a one-mode network", "strata", "side_names")
-    return _load_graph(path, settings, one_mode=True)
+    return _load_graph(path, settings, one_mode=True, directed=directed)
 
 
-def _load_graph(path: FilePath, options: Options, one_mode: bool) -> Graph:
+def _load_graph(path: FilePath, options: Options, one_mode: bool, directed: bool = False) -> Graph:
     with reading(path) as file:
         if suffix_of(file) in GRAPH_SUFFIXES:
-            return read_graph(file, options, one_mode)
+            return require_direction(read_graph(file, options, one_mode), directed)
         if suffix_of(file) == ".parquet":
             table = read_parquet(file, options, "columns", "weight", "min_weight", "strata", "layout", "na_as_zero")
-            return graph_from(table, options, one_mode)
+            return graph_from(table, options, one_mode, directed=directed)
         links = read_links(file, options, one_mode=one_mode)
-        return (one_mode_graph if one_mode else two_mode_graph)(links, options.min_weight)
+        return graph_of(links, options.min_weight, one_mode, directed)

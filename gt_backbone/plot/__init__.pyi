@@ -3,6 +3,7 @@ from .filtering import backbone as backbone
 from .filtering import f_score as f_score
 from .filtering import mixture as mixture
 from .filtering import percolation as percolation
+from .kept import link_backbone as link_backbone
 from .maps import embedding as embedding
 from .quality import accuracy as accuracy
 from .quality import dimension as dimension

@@ -1,11 +1,13 @@
 """The colours of a map's vertices, and their key."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from graph_tool import VertexPropertyMap
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm, Normalize, to_rgba_array
 
@@ -36,6 +38,15 @@ def _by_category(labels: np.ndarray) -> Colours:
     named += [(_OTHER, f"{len(distinct) - len(common):,} others")] * (len(distinct) > len(common))
     named += [(_MISSING, "no value")] * bool((codes < 0).any())
     return Colours(colours[codes], tuple(named), labels=labels)
+
+
+def draw_key(ax: Axes, colours: Colours, color: Any, others: Sequence[canvas.Entry] = ()) -> None:
+    if colours.scale is not None:
+        bar = ax.figure.colorbar(colours.scale, ax=ax, shrink=0.6)
+        bar.set_label(color if isinstance(color, str) else "", fontsize=canvas.text_size(ax), **canvas.LITERAL)
+        bar.ax.tick_params(labelsize=0.85 * canvas.text_size(ax))
+    if entries := [*((canvas.dot(colour), name) for colour, name in colours.legend), *others]:
+        canvas.legend_outside(ax, entries, may_stand_right=colours.scale is None)
 
 
 def vertex_colours(network: Network, color: Any, categorical: bool | None, side: str | None) -> Colours:

@@ -133,7 +133,7 @@ def interactive(
     kind = {"type": "scattergl" if network.n > _MOST_WITHOUT_WEBGL else "scatter"}
     traces = [_lines(page.guides, "#e4e4e4", 1), _lines(page.outlines, canvas.GREY, 1)]
     if edges:
-        links = some_links(network, _MOST_LINKS)
+        links = some_links(network.edges, _MOST_LINKS)
         ink = f"rgba(90,90,90,{np.clip(8 / np.sqrt(len(links)), 0.08, 0.5):.2f})"
         name = "links" if len(links) == len(network.edges) else f"{len(links):,} of {len(network.edges):,} links"
         traces.append(_lines(page.paths(links, n_points=13), ink, 0.7) | {"name": name, "showlegend": True})

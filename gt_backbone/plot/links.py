@@ -5,7 +5,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from gt_backbone.embedding.result import Embedding
-from gt_backbone.graphs.network import Network
 from gt_backbone.plot import canvas
 from gt_backbone.plot.projections import Atlas, Disc
 from gt_backbone.runtime.kernels import kernel
@@ -34,14 +33,13 @@ def _trace(paths: np.ndarray, inks: np.ndarray, image: np.ndarray) -> None:
                             image[int(row) + down, int(column) + right, channel] += share * inks[link, channel]
 
 
-def some_links(network: Network, most: int) -> np.ndarray:
-    edges = network.edges
+def some_links(edges: np.ndarray, most: int) -> np.ndarray:
     return edges if len(edges) <= most else edges[np.random.default_rng(0).choice(len(edges), most, replace=False)]
 
 
 def draw_links(ax: Axes, page: Disc | Atlas, result: Embedding, colours: np.ndarray) -> None:
     """A link has the colour of its smaller end, and is fainter the less the map expects it."""
-    edges = some_links(result.network, _MOST_LINKS)
+    edges = some_links(result.network.edges, _MOST_LINKS)
     if len(edges) < len(result.network.edges):
         canvas.footnote(ax, f"{len(edges):,} of {len(result.network.edges):,} links, at random")
     smaller = np.take_along_axis(edges, result.network.degree[edges].argmin(axis=1)[:, None], axis=1)[:, 0]

@@ -10,7 +10,7 @@ from gt_backbone.embedding.result import NO_UNCERTAINTY, Embedding
 from gt_backbone.evaluate.inputs import require_result
 from gt_backbone.graphs.identity import locate_sources
 from gt_backbone.plot import canvas
-from gt_backbone.plot.colours import vertex_colours
+from gt_backbone.plot.colours import draw_key, vertex_colours
 from gt_backbone.plot.links import draw_links
 from gt_backbone.plot.names import chosen, name_points
 from gt_backbone.plot.projections import Atlas, Disc, Globe, page_of, point_areas
@@ -86,12 +86,13 @@ def embedding(
     if result.dim == 1 and projection == "globe":
         raise ValueError("a globe needs dim of 2 or more: this map is a disc")
     network, pos, kappa = result.network, result.values["pos"], result.values["kappa"]
-    colours, entries, scale, _ = vertex_colours(network, color, categorical, side)
+    key = vertex_colours(network, color, categorical, side)
+    colours = key.rgba
     members = locate_sources(network, None, None, side)
     ranked = members[np.argsort(-network.degree[members], kind="stable")]
     named = chosen(network, annotate, by, side, ranked)
     page = Globe(pos) if projection == "globe" else page_of(pos, result.values["radius"])
-    has_key = legend and (bool(entries) or scale is not None)
+    has_key = legend and (bool(key.legend) or key.scale is not None)
     (panel,) = canvas.panels(ax, 1, (page.size[0] + 1.4 * has_key, page.size[1]))
 
     panel.add_collection(LineCollection(list(page.guides), colors="#e4e4e4", linewidths=0.5, zorder=0), autolim=False)
@@ -117,10 +118,6 @@ def embedding(
     panel.set(xlim=(rim[:, 0].min(), rim[:, 0].max()), ylim=(rim[:, 1].min(), rim[:, 1].max()))
     panel.set_aspect("equal")
     panel.set_axis_off()
-    if legend and scale is not None:
-        bar = panel.figure.colorbar(scale, ax=panel, shrink=0.6)
-        bar.set_label(color if isinstance(color, str) else "", fontsize=canvas.text_size(panel), **canvas.LITERAL)
-        bar.ax.tick_params(labelsize=0.85 * canvas.text_size(panel))
-    elif has_key:
-        canvas.legend_outside(panel, [(canvas.dot(colour), name) for colour, name in entries], may_stand_right=True)
+    if legend:
+        draw_key(panel, key, color)
     return panel

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from gt_backbone.backbone.blocks import split_into_blocks
-from gt_backbone.backbone.residual.table import Table
+from gt_backbone.backbone.table import Table
 
 _FITTING_ROUNDS = 20
 _UNSEEN = 0.1  # of the noise's own strongest component; weaker ones of the expectation are left out

@@ -1,6 +1,7 @@
 """`residual_backbone`: the two nulls, and the labels."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,19 +9,18 @@ from graph_tool import Graph
 from threadpoolctl import threadpool_limits
 
 from gt_backbone.backbone.blocks import Links
-from gt_backbone.backbone.chains import NullModel, plan_chains
+from gt_backbone.backbone.chains import NullModel, over_surrogates
+from gt_backbone.backbone.corrections import require_level
 from gt_backbone.backbone.labelling import for_all_vertices, side_mask, tested_sides
 from gt_backbone.backbone.null import Null
 from gt_backbone.backbone.residual.cycles import cheaper_form
 from gt_backbone.backbone.residual.expectation import Expectation
-from gt_backbone.backbone.residual.table import Shuffler, Table
+from gt_backbone.backbone.residual.marks import Shuffler, marks_of
 from gt_backbone.backbone.residual.tails import network_zscore, summarised
-from gt_backbone.backbone.result import CORRECTIONS, Backbone
+from gt_backbone.backbone.result import Backbone
+from gt_backbone.backbone.table import Table
 from gt_backbone.graphs.reading import Side, read_two_mode, require_links
-from gt_backbone.runtime.checks import require_choice, require_fraction
-from gt_backbone.runtime.progress import progress_bar
 from gt_backbone.runtime.seeds import Seed, as_generator
-from gt_backbone.runtime.workers import run_tasks
 
 # All surrogates serve the first null, and the fewest serve the second, which decides less often and costs more.
 _LINKS_TO_DRAW, _FEWEST_SURROGATES, _MOST_SURROGATES = 3_000_000, 200, 1000
@@ -31,7 +31,7 @@ class Residuals:
     """A table's residuals, and those of its surrogates."""
 
     def __init__(self, table: Table) -> None:
-        self.table, marks = table, table.marks()
+        self.table, marks = table, marks_of(table)
         fit, (row, column) = Expectation.of(table, marks), table.place[table.ends].T
         self._shuffler = None if table.counts is None else Shuffler(table, marks)
         self._form = cheaper_form(fit, row)
@@ -50,27 +50,18 @@ class Residuals:
         return [self._form.cycles(drawn, background) for background in backgrounds]
 
 
-def _draw(job: tuple[Residuals, NullModel, int], length: int, seed: int) -> list[list[np.ndarray]]:
-    (residuals, model, every), rng = job, np.random.default_rng(seed + 1)
-    return [residuals.of_surrogate(links, i % every == 0, rng) for i, links in enumerate(model.chain(length, seed))]
+def _draw(residuals: Residuals, every: int, surrogates: Iterator[Links], seed: int) -> list[list[np.ndarray]]:
+    rng = np.random.default_rng(seed + 1)
+    return [residuals.of_surrogate(links, i % every == 0, rng) for i, links in enumerate(surrogates)]
 
 
 def draw_nulls(
     residuals: Residuals, n: int, rng: np.random.Generator, n_jobs: int | None = None, progress: bool | None = None
 ) -> list[np.ndarray]:
     """The columns' statistics with each redrawn alone, and with the whole table redrawn; a row for each surrogate."""
-    table, drawn = residuals.table, []
-    job = (
-        residuals,
-        NullModel.burnt_in(table.ends, "numba", rng, table.stratum),
-        min(n, _MOST_SURROGATES) // _FEWEST_SURROGATES,
-    )
-    is_small = residuals.size < _CELLS_WORTH_THREADS
-    chains = run_tasks(_draw, job, plan_chains(n, rng), n_jobs=n_jobs, prefer="threads", is_small=is_small)
-    with closing(chains), progress_bar(n, "surrogates", "graph", progress) as bar:
-        for chain in chains:
-            drawn += chain
-            bar.update(len(chain))
+    model = NullModel.burnt_in(residuals.table.ends, "numba", rng, residuals.table.stratum)
+    statistic = partial(_draw, residuals, min(n, _MOST_SURROGATES) // _FEWEST_SURROGATES)
+    drawn = over_surrogates(model, statistic, n, rng, n_jobs, progress, is_small=residuals.size < _CELLS_WORTH_THREADS)
     return [np.array([one[null] for one in drawn if null < len(one)]) for null in (0, 1)]
 
 
@@ -122,8 +113,7 @@ def residual_backbone(
     >>> gb.evaluate.f_score(gb.residual_backbone(web, weight="weight", rng=1)) > 0.8
     True
     """
-    require_fraction("alpha", alpha)
-    require_choice("correction", correction, CORRECTIONS)
+    require_level(alpha, correction)
     network, rng = require_links(read_two_mode(g, side, weight=weight, strata=strata)), as_generator(rng)
     test, tested, parts, zscores = tested_sides(network, test), [], [], {}
     for name in "AB" if test == "both" else test:

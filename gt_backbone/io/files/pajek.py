@@ -2,6 +2,7 @@
 
 import html
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ def pajek_links(text: str, one_mode: bool) -> Links:
 
     ends: list[Any] = []
     weights: list[Any] = []
+    is_edge: list[bool] = []
     for kind, _, lines in sections[1:]:
         rows = [re.sub(r"^\s*\d+:", "", line).split() for line in lines]  # "1:" is the number of a relation
         if kind == "matrix":
@@ -41,9 +43,11 @@ def pajek_links(text: str, one_mode: bool) -> Links:
         else:
             ends += [row[:2] for row in rows]
             weights += [row[2] if len(row) > 2 and is_number(row[2]) else 1 for row in rows]
+        is_edge += [kind.startswith("edges")] * (len(ends) - len(is_edge))
     values, is_b = np.array(weights, float), np.arange(n) >= first_mode[0] if first_mode else None
     pairs, index = _rows(ends, n).reshape(-1, 2), pd.Index(names, dtype=object)
-    return links_among(index, pairs, None if (values == 1).all() else values, is_b).noting("Pajek")
+    links = links_among(index, pairs, None if (values == 1).all() else values, is_b)
+    return replace(links, is_two_way=np.array(is_edge, bool)).noting("Pajek")
 
 
 def _network_sections(text: str) -> list[tuple[str, str, list[str]]]:

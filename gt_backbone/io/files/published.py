@@ -71,7 +71,7 @@ def _konect(text: str, declared: re.Match[str], options: Options, one_mode: bool
     if weight is None and cells.width > 2:  # a line with no weight counts once
         frame[2], weight = frame[2].astype(object).fillna("1"), 2
     links = edge_list_links(frame, Options(columns=(0, 1), weight=weight)).noting("KONECT", note)
-    return replace(links, zeros_are_links=True)
+    return replace(links, zeros_are_links=True, is_two_way=declared[1] == "sym")
 
 
 def _standing(events: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,1 @@
+"""Which links to keep: of a projection, or of a weighted network."""
