@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from graph_tool import collection
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -225,7 +226,7 @@ def signed(blocks):
 @pytest.mark.parametrize("kind", ["signed", "directed", "empty"])
 def test_the_graph_reopens_as_the_result(signed, kind, suffix, tmp_path):
     flows = gb.disparity_backbone(
-        gb.unipartite_graph(gt.collection.data["celegansneural"], directed=True, names="label"), "value", alpha=0.2
+        gb.unipartite_graph(collection.data["celegansneural"], directed=True, names="label"), "value", alpha=0.2
     )
     result = {"signed": signed, "directed": flows, "empty": signed.at(1e-200)}[kind]
     gb.save_graph(result.to_graph(), tmp_path / f"kept{suffix}")
