@@ -114,3 +114,16 @@ def one_mode_networks(most_vertices=40_000):
         if "labels" not in path.name:
             name = path.parent.name if path.name.startswith("edges") else path.name.partition(".")[0]
             yield name, lambda path=path: largest_component(gb.load_unipartite(path))
+
+
+def dirlink(name, part):
+    return np.loadtxt(DATA / "dirlink" / name / f"{part}.tsv.gz", dtype=int)
+
+
+def directed_networks():
+    """A name and a graph for the largest weak component of each directed network at hand."""
+    graphs = {name: collection.data[name] for name in ("celegansneural", "polblogs", "serengeti-foodweb")}
+    for name in ("cora_ml", "citeseer") if DATA.is_dir() else ():
+        graphs[name] = gb.unipartite_graph(np.r_[dirlink(name, "train_0"), dirlink(name, "test_0")].T, directed=True)
+    for name, g in graphs.items():
+        yield name, Graph(GraphView(g, vfilt=label_largest_component(g, directed=False)), prune=True)

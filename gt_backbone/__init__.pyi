@@ -22,6 +22,7 @@ from .embedding.result import Embedding as Embedding
 from .geometry.counts import generate_counts as generate_counts
 from .geometry.generators import generate_bipartite_scm as generate_bipartite_scm
 from .geometry.generators import generate_bipartite_sd as generate_bipartite_sd
+from .geometry.generators import generate_directed_sd as generate_directed_sd
 from .geometry.generators import generate_mixture as generate_mixture
 from .geometry.generators import generate_sd as generate_sd
 from .graphs.clustering import bipartite_clustering as bipartite_clustering

@@ -141,11 +141,13 @@ def _generate(parser: argparse.ArgumentParser) -> None:
         "visits": "the expected sum of all counts",
         "preference": "the strength of the preferences",
         "noise": "the variance of gamma noise",
+        "reciprocity": "nu, from -1 to 1 (default 0)",
         "beta": "inverse temperature",
         "mean-degree": "mean degree; side B's if two-mode",
     }
     for name, summary, required, optional in (
         ("sd", "the one-mode S^D model", "n beta mean-degree", "gamma dim"),
+        ("directed-sd", "the directed S^D model", "n beta mean-degree", "reciprocity gamma dim"),
         ("bipartite-sd", "the two-mode S^D model", "n-a n-b beta mean-degree", "gamma-a gamma-b dim"),
         ("bipartite-scm", "the two-mode soft configuration model", "n-a n-b mean-degree", "gamma-a gamma-b"),
         ("counts", "a web of visits with planted preferences", "", "n-a n-geometric n-random visits preference noise"),

@@ -62,7 +62,7 @@ def _aligned_labels(g: Graph, labels: pd.Series, args: Namespace) -> np.ndarray:
 
 def find_embedding(g: Graph, args: Namespace, **options: Any) -> "gb.Embedding":
     """A two-mode map if the graph has sides, otherwise a one-mode map."""
-    options |= given(args, *FIT_OPTIONS, "n_jobs")
+    options |= given(args, *FIT_OPTIONS, "directed", "n_jobs")
     if args.init:
         options["init"] = read_embedding(args.init, g)
     elif "side" in g.vp:

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -11,11 +12,11 @@ from graph_tool import Graph
 from scipy.special import softmax
 
 from gt_backbone.geometry.coordinates import Coordinates
-from gt_backbone.geometry.meanfield import fit_reach
+from gt_backbone.geometry.meanfield import ISOLATED_DEGREE, fit_reach
 from gt_backbone.geometry.model import require_dim
 from gt_backbone.geometry.roots import falling_root
 from gt_backbone.geometry.sphere import random_positions
-from gt_backbone.graphs.clustering import beats_rewired_copies, mean_clustering
+from gt_backbone.graphs.clustering import beats_rewired_copies, clustering_of
 from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.reading import Side, read_network, read_two_mode, require_links
 from gt_backbone.runtime.seeds import Seed, as_generator, draw_seed
@@ -46,30 +47,28 @@ def model_clustering(
 
     def measure(index: int, inner: Mapper = map) -> float:
         rng = np.random.default_rng([seed, index])
-        return mean_clustering(draw(rng).draw_links(draw_seed(rng), inner), network.n, network.side is not None)
+        return clustering_of(network, draw(rng).draw_links(draw_seed(rng), inner))
 
     return np.array([measure(0, run)] if repeats == 1 else list(run(measure, range(repeats))))
 
 
 def fit_beta(network: Network, dim: int, rng: np.random.Generator, run: Mapper) -> Beta:
     """Match the mean clustering. Isolated vertices say nothing about it, and are left out."""
-    real = mean_clustering(network.edges, network.n, network.side is not None)
+    real = clustering_of(network, network.edges)
     if real == 0:
         return Beta(float(dim), True, _UNDECIDED)
     seed = draw_seed(rng)
     network = network.restricted(network.degree > 0) if not network.degree.all() else network
-    degree = _expected_degrees(network)
+    degree = _expected_degrees(network.ends)
+
+    somewhere = random_positions(network.n, dim, np.random.default_rng(seed))
 
     @cache
     def clustering(temperature: float) -> np.ndarray:
         beta = dim / temperature
-        reach = fit_reach(degree, network.side, dim, beta)
-        return model_clustering(
-            network,
-            lambda own: Coordinates(random_positions(network.n, dim, own), reach, beta, network.side),
-            seed,
-            run,
-        )
+        at = Coordinates(somewhere, fit_reach(degree, network.ends.side, dim, beta), beta, network.side)
+        at = at.returning(network, seed, run)
+        return model_clustering(network, lambda own: replace(at, pos=random_positions(network.n, dim, own)), seed, run)
 
     def excess(temperature: float) -> float:  # nearly linear in D / beta, with a slope of about -2
         return np.log(clustering(temperature).mean() / real + 1e-3)
@@ -79,7 +78,7 @@ def fit_beta(network: Network, dim: int, rng: np.random.Generator, run: Mapper) 
     ratio, note = bounds.get(temperature, (1 / float(temperature), None))
     if ratio > 1.5 or real > 1.3 * clustering(1 / FLOOR).mean() + 3 * clustering(1 / FLOOR).std():
         return Beta(dim * ratio, False, note)
-    is_weak = not beats_rewired_copies(network, real, rng)
+    is_weak = not beats_rewired_copies(network.undirected, real, rng)
     if is_weak and clustering(1 / FLOOR).mean() > 1.1 * real:  # the links themselves are fitted better higher up
         return Beta(float(dim), True, _UNDECIDED)
     return Beta(dim * ratio, is_weak, note)
@@ -94,12 +93,13 @@ def _expected_degrees(network: Network) -> np.ndarray:
     for members in [np.ones(network.n, bool)] if network.side is None else [network.side, ~network.side]:
         degree = network.degree[members]
         values, counts = np.unique(degree, return_counts=True)
-        grid = np.geomspace(values[0], values[-1], 200)
+        grid = np.geomspace(max(values[0], ISOLATED_DEGREE), values[-1], 200)
         likelihood, mass = softmax(values[:, None] * np.log(grid) - grid, axis=1), np.ones(len(grid))
         for _ in range(40):  # expectation-maximisation of a mixture of Poisson laws
             mass = mass * (likelihood * (counts / (likelihood * mass).sum(axis=1))[:, None]).sum(axis=0)
         quantiles = grid[np.searchsorted(np.cumsum(mass), np.arange(len(degree)) + 0.5)]
-        expected[members] = quantiles * (degree.sum() / quantiles.sum())  # which vertex has which does not matter
+        rising = np.flatnonzero(members)[np.argsort(degree, kind="stable")]  # which keeps a vertex's two ends together
+        expected[rising] = quantiles * (degree.sum() / quantiles.sum())
     return expected
 
 

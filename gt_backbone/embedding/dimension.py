@@ -13,7 +13,6 @@ from gt_backbone.embedding.pipeline import fit_positions
 from gt_backbone.embedding.settings import FitSettings
 from gt_backbone.geometry.coordinates import Coordinates
 from gt_backbone.geometry.model import require_dim
-from gt_backbone.graphs.arrays import is_among
 from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.nonlinks import split_links
 from gt_backbone.graphs.reading import Side, read_network, require_links
@@ -70,7 +69,7 @@ def _scores(at: Coordinates, network: Network, hidden: np.ndarray, seed: int, ru
     """
     wider = at.widened(_RIVALS_PER_LINK)
     rivals = wider.draw_links(seed, run)
-    rivals = rivals[~is_among(rivals, network.edges, network.n)]
+    rivals = rivals[~network.is_among(rivals, network.edges)]
     own, theirs = (-at.closeness(*pairs.T) for pairs in (hidden, rivals))
     ahead = np.r_[0, np.cumsum(1 / wider.probability(*rivals[np.argsort(theirs)].T))][
         np.searchsorted(np.sort(theirs), own)

@@ -49,6 +49,7 @@ def embed(
     g: Graph,
     features: Any = None,
     *,
+    directed: bool = False,
     dim: int | str | None = None,
     beta: float | None = None,
     init: Any = None,
@@ -67,10 +68,12 @@ def embed(
     Parameters
     ----------
     g : Graph
-        A graph or view, connected or not. Direction, weights, loops and parallel edges are ignored.
+        A graph or view, connected or not. Weights, loops and parallel edges are ignored.
         With ``vp.side`` the model is two-mode, as in `embed_bipartite`.
     features : matrix, DataFrame or VertexPropertyMap, optional
         A row for each vertex, dense or sparse, binary or real; a DataFrame is matched by name.
+    directed : bool
+        Fit the model of `generate_directed_sd`, with two hidden degrees for each vertex.
     dim : int or "auto", optional
         The sphere's dimension D, from 1 to 16; the hyperbolic space has one more. By default 2, or that of ``init``.
         "auto" takes that of `infer_dim`.
@@ -122,7 +125,7 @@ def embed(
     """
     options = {"dim": dim, "beta": beta, "init": init, "fixed": fixed, "calibrate": calibrate, "max_steps": max_steps}
     return _embed(
-        read_network(g),
+        read_network(g, directed=directed),
         2,
         features,
         rng,

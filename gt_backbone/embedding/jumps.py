@@ -10,7 +10,7 @@ import numpy as np
 from gt_backbone.embedding.layer import Layer
 from gt_backbone.geometry.coordinates import Coordinates
 from gt_backbone.geometry.field import Sums
-from gt_backbone.geometry.model import growth
+from gt_backbone.geometry.model import ends_of, growth
 from gt_backbone.geometry.probes import probe
 from gt_backbone.geometry.sphere import normalised
 from gt_backbone.runtime.seeds import draw_seed
@@ -19,29 +19,31 @@ from gt_backbone.runtime.seeds import draw_seed
 def better_spots(
     layer: Layer, pos: np.ndarray, reach: np.ndarray, free: np.ndarray, softening: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The vertices that gain by a jump, no two of them linked, and their new positions and reaches."""
-    field, links = layer.field, layer.field.links
+    """The vertices that gain by a jump, no two of them linked, and their new positions and ends' reaches."""
+    field, links = layer.field, layer.field.neighbours
     degree = np.diff(links.indptr)
     owners = free[degree[free] > 0]
     if not len(owners):
         return owners, pos[owners], reach[owners]
     neighbours = links.indices[links.indptr[owners] + rng.integers(degree[owners])]
-    link_angle = np.exp(np.minimum(reach[owners] + reach[neighbours], 0.5))
+    widest, ends = reach.reshape(-1, len(pos)).max(axis=0), ends_of(owners, field.twin)
+    link_angle = np.exp(np.minimum(widest[owners] + widest[neighbours], 0.5))
     offset = rng.standard_normal((len(owners), layer.dim + 1)) * (0.5 * link_angle / np.sqrt(layer.dim))[:, None]
     spots = normalised(pos[neighbours] + offset)
 
     options: dict[str, Any] = {"density": 0.5, "seed": draw_seed(rng), "softening": softening}
     here = field.index(pos, reach).sums(pos, reach, with_loss=True, **options)
-    there = probe(links, Coordinates(pos, reach, field.beta, field.side), owners, spots, run=field.run, **options)
-    loss, shift = at_best_reach(there, layer.target[owners], layer)
-    gain = at_best_reach(here, layer.target, layer)[0][owners] - loss
+    at = Coordinates(pos, reach, field.beta, None if field.twin else field.side)
+    there = probe(field.links, at, owners, spots, run=field.run, **options)
+    loss, shift = at_best_reach(there, layer.target[ends], layer)
+    gain = field.by_vertex(at_best_reach(here, layer.target, layer)[0][ends] - loss)
 
     best = np.zeros(len(pos))
     best[owners] = np.maximum(gain, 0)
     rivals = np.zeros(len(pos))
     rivals[degree > 0] = np.maximum.reduceat(best[links.indices], links.indptr[:-1][degree > 0])
     chosen = gain > rivals[owners]
-    return owners[chosen], spots[chosen], (reach[owners] + shift)[chosen]
+    return owners[chosen], spots[chosen], (reach[ends] + shift)[np.resize(chosen, len(ends))]
 
 
 def at_best_reach(sums: Sums, target: np.ndarray, layer: Layer) -> tuple[np.ndarray, np.ndarray]:

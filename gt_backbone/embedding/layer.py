@@ -57,7 +57,11 @@ class Layer:
         width = np.exp(reach)
         inverse = self.field.links @ (1 / width).astype(np.float32)  # as the matrix is, which SciPy would else copy
         around = np.divide(self._degree, inverse, out=width.copy(), where=self._degree > 0)
-        return np.minimum(width * around, 1)
+        angles = np.minimum(width * around, 1)
+        if not self.field.twin:
+            return angles
+        weight = self._degree + 1e-9
+        return self.field.by_vertex(weight) / self.field.by_vertex(weight / angles)
 
     def typical_angle(self, reach: np.ndarray) -> float:
         """The angle within which a typical pair is likely linked."""
@@ -111,7 +115,7 @@ class Layer:
 
 def densified(at: Coordinates, network: Network, factor: float, run: Mapper, *, tolerance: float) -> Coordinates:
     """With the reaches at which each vertex expects ``factor`` times its links."""
-    layer = Layer(Field(network.adjacency, at.side, at.beta, run), at.pos.shape[1] - 1, factor * network.degree)
+    layer = Layer(Field.of(network, at.beta, run), at.pos.shape[1] - 1, factor * network.ends.degree)
     wider = at.widened(factor).reach
     return replace(
         at,
@@ -124,7 +128,7 @@ def for_ranking(at: Coordinates, network: Network, run: Mapper) -> Coordinates:
 
     It shows in expected degrees that lie far nearer the real ones than Poisson's scatter would leave them.
     """
-    field, degree = Field(network.adjacency, at.side, at.beta, run).index(at.pos, at.reach), network.degree
+    field, degree = Field.of(network, at.beta, run).index(at.pos, at.reach), network.ends.degree
     expected = field.sums(at.pos, at.reach, density=10, seed=0).expected
     excess = np.maximum(np.abs(expected - degree) - 0.03 * degree, 0)[degree > 0] / np.sqrt(degree[degree > 0])
     noise = min(0.25, math.sqrt(network.n) / 150)  # of the sums, which are exact on a small network

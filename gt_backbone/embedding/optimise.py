@@ -9,6 +9,7 @@ from gt_backbone.embedding.layer import Layer, Stride
 from gt_backbone.embedding.schedule import Step
 from gt_backbone.embedding.start import evenly_spaced
 from gt_backbone.geometry.field import Field
+from gt_backbone.geometry.model import ends_of
 from gt_backbone.geometry.sphere import angle_between
 from gt_backbone.runtime.kernels import kernel
 from gt_backbone.runtime.seeds import draw_seed
@@ -96,16 +97,17 @@ class Search:
         if step.jumps:
             free = self._free[links.rng.random(len(movers)) < self._jumping]
             jumpers, spots, reach = better_spots(links.layer, self.pos, links.reach, free, step.softening, links.rng)
-            self.pos[jumpers], self._velocity[jumpers], links.reach[jumpers] = spots, 0, reach
+            self.pos[jumpers], self._velocity[jumpers] = spots, 0
+            links.reach[ends_of(jumpers, links.layer.field.twin)] = reach
 
 
 class Witness:
     """Keeps the ``history``: the model's own log-likelihood, with reaches that follow it, and the drift."""
 
     def __init__(self, layer: Layer, start: np.ndarray) -> None:
-        self._layer, degree = layer, np.diff(layer.field.links.indptr)
+        self._layer, degree = layer, np.diff(layer.field.neighbours.indptr)
         self._start, self.reach = start, layer.uniform_reach()
-        self._stride = Stride(len(start), longest=8)
+        self._stride = Stride(len(self.reach), longest=8)
         self._watched = degree > (2 if degree.max() > 2 else 0)
         self.history: list[tuple[float, float]] = []
         self.record(start, layer.field.index(start, self.reach))

@@ -23,6 +23,7 @@ from gt_backbone.embedding.trend import Trend
 from gt_backbone.geometry.coordinates import Coordinates
 from gt_backbone.geometry.field import Field
 from gt_backbone.geometry.forest import build_forest
+from gt_backbone.geometry.model import ends_of
 from gt_backbone.geometry.orientation import off_the_seam
 from gt_backbone.geometry.sphere import angle_between
 from gt_backbone.graphs.align import align_features
@@ -91,8 +92,7 @@ def fit_positions(
 
     # Numbered by where they start, linked vertices are mostly near each other in memory too.
     order = build_forest(start, np.zeros(network.n), network.side, leaf_size=64).order
-    side = None if network.side is None else network.side[order]
-    layer, start = Layer(Field(links[order][:, order], side, beta, run), dim), start[order]
+    layer, start = Layer(Field.of(network, beta, run, order), dim), start[order]
     own = Links(layer.at(low_beta(beta, dim)), search_rng, follows_steps=True)
     others = _pull_of(features, pull, layer, order, feature_rng) if features is not None and pull else []
     angle, count = layer.typical_angle(own.reach), settings.n_steps or usual_steps(len(network.edges), dim)
@@ -113,7 +113,7 @@ def fit_positions(
         maps = [(one, layer.finished(one, reach)) for one in (pos, start)]
         pos, reach = max(maps, key=lambda at: layer.field.log_likelihood(*at))
     back, origin = np.argsort(order), Origin(_STARTS[kind], pull, int(np.count_nonzero(~is_free)))
-    return Fit(Coordinates(pos[back], reach[back], beta, network.side), history, origin)
+    return Fit(Coordinates(pos[back], reach[ends_of(back, layer.field.twin)], beta, network.side), history, origin)
 
 
 def _one_of_several(
@@ -159,10 +159,10 @@ def embed_network(
             beta = Beta(earlier.beta, earlier.weak_geometry, earlier.origin.beta_note)
         else:
             beta = fit_beta(network, dim, beta_rng, run)
-        layer = Layer(Field(network.adjacency, network.side, beta.value, run), dim)
+        layer = Layer(Field.of(network, beta.value, run), dim)
         kept = earlier if earlier is not None and beta.value == earlier.beta else None
         others: list[np.ndarray] = []
-        is_plain = matrix is None and settings.max_steps != 0 and settings.n_maps == 1
+        is_plain = not network.is_directed and matrix is None and settings.max_steps != 0 and settings.n_maps == 1
         if kept is not None and is_plain and hang_on(network, is_fixed):
             at, spread = grown(network, layer, kept, is_fixed, fit_rng)
             history: list[tuple[float, float]] = []
@@ -190,8 +190,9 @@ def embed_network(
         if others:
             errors["uncertainty"] = measured_uncertainty(at.pos, np.array(others), spread)
         origin = replace(origin, beta_note=beta.note)
+        nu = at.reciprocity_of(network, network.edges)
         if settings.calibrate:
-            scatter, note = Scatter(network, at, spread, network.degree).matched(run)
+            scatter, note = Scatter(network, at, spread, network.ends.degree).matched(run)
             at = replace(scatter, spread=scatter.spread * ~is_fixed).draw(draw_rng, run)
             at = replace(at, reach=layer.finished(at.pos, at.reach))
             origin = replace(origin, is_draw=True, clustering_note=note)
@@ -200,5 +201,5 @@ def embed_network(
     if kept is not None:  # so that an unchanged reach is an unchanged kappa
         model = kept.model.on_area(model.area)
     kappa = hidden_degrees(network, model, at.reach) if kept is None else model.kappa(at.reach)
-    embedding = new_embedding(network, model, at.pos, kappa, origin, errors, history, beta.is_weak, n_jobs)
+    embedding = new_embedding(network, model, at.pos, kappa, origin, errors, history, beta.is_weak, n_jobs, nu)
     return replace(embedding, others=np.array(others)) if others else embedding

@@ -1,7 +1,7 @@
 """What can be read from a map's coordinates, however they were found."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -23,7 +23,7 @@ from gt_backbone.runtime.workers import threads
 def model_of(network: Network, dim: int, beta: float, mu: float | None = None) -> Model:
     """The model for a network; by default with the mu of a very large network of its mean degree."""
     size = area(network.n, network.side)
-    mean_degree = len(network.edges) / size * (2 if network.side is None else 1)
+    mean_degree = len(network.edges) / size * (2 if network.ends.side is None else 1)
     return Model(dim, beta, limiting_mu(beta, dim, mean_degree, size) if mu is None else mu, size)
 
 
@@ -31,6 +31,7 @@ def model_of(network: Network, dim: int, beta: float, mu: float | None = None) -
 class Map(Result):
     beta: float
     mu: float
+    reciprocity: float | None = field(default=None, kw_only=True)
 
     @property
     def dim(self) -> int:
@@ -44,7 +45,9 @@ class Map(Result):
     @cached_property
     def bare(self) -> Coordinates:
         """:meta private:"""
-        return Coordinates(self.values["pos"], self.model.reach(self.values["kappa"]), self.beta, self.network.side)
+        values, network = self.values, self.network
+        kappa = np.r_[values["kappa_out"], values["kappa_in"]] if network.is_directed else values["kappa"]
+        return Coordinates(values["pos"], self.model.reach(kappa), self.beta, network.side, self.reciprocity or 0)
 
     @cached_property
     def for_ranking(self) -> Coordinates:
@@ -54,6 +57,8 @@ class Map(Result):
 
     def probability(self, u: Any, v: Any, *, by: str | None = None, sides: Sequence[str] | None = None) -> Any:
         """The model's probability of a link; 0 from a vertex to itself, or within a side. Arrays broadcast.
+
+        In a directed map, it is that of a link from ``u`` to ``v``.
 
         Parameters
         ----------
@@ -70,7 +75,10 @@ class Map(Result):
         return self.bare.angle(*locate_pairs(self.network, u, v, by, sides))
 
     def distance(self, u: Any, v: Any, *, by: str | None = None, sides: Sequence[str] | None = None) -> Any:
-        """The hyperbolic distance between vertices, at curvature -1. See `probability`."""
+        """The hyperbolic distance between vertices, at curvature -1. See `probability`.
+
+        It has no direction: in a directed map, the radii are those of the mean of both hidden degrees.
+        """
         i, j = locate_pairs(self.network, u, v, by, sides)
         return hyperbolic_distance(self.values["radius"][i], self.values["radius"][j], self.bare.angle(i, j))
 
@@ -91,7 +99,7 @@ class Map(Result):
         ----------
         n : int
         source : vertex or list of vertices, optional
-            Only pairs with an end among these.
+            Only pairs with an end among these; if directed, only links from these.
         per_source : bool
             ``n`` pairs for each source, not in all.
         side : str, optional
@@ -114,7 +122,7 @@ class Map(Result):
         """
         network = self.network
         sources, n = prediction_sources(network, n, source, per_source, side, by)
-        ranking = self.for_ranking.ranking(network.adjacency)
+        ranking = self.for_ranking.ranking(network)
         if n == 0 or not len(sources):
             pairs = np.empty((0, 2), int)
         elif per_source:

@@ -18,11 +18,12 @@ from gt_backbone.embedding.spread import Scatter, finished
 from gt_backbone.geometry.field import Field
 from gt_backbone.geometry.model import Model, require_beta, require_dim
 from gt_backbone.geometry.orientation import best_turn, turned
+from gt_backbone.geometry.reciprocity import require_reciprocity
 from gt_backbone.geometry.sphere import as_kappa, as_positions
 from gt_backbone.graphs.align import align_rows, known_rows
 from gt_backbone.graphs.identity import INDEX_TITLE, common_rows, locate_sources
 from gt_backbone.graphs.network import Network
-from gt_backbone.graphs.reading import Side, read_network, require_links
+from gt_backbone.graphs.reading import Side, read_network, require_links, require_undirected
 from gt_backbone.graphs.result import VertexMap
 from gt_backbone.io.output import FilePath
 from gt_backbone.runtime.seeds import Seed, as_generator, draw_seed
@@ -34,7 +35,7 @@ NO_UNCERTAINTY = "a single map has a spread, and no uncertainty: measure that wi
 
 def hidden_degrees(network: Network, model: Model, reach: np.ndarray) -> np.ndarray:
     """Kappa. Two sides fix only their product, so both get the same typical ratio to the degree."""
-    kappa = model.kappa(reach)
+    kappa, network = model.kappa(reach), network.ends
     if network.side is None:
         return kappa
     ratio_a, ratio_b = np.log(kappa / np.maximum(network.degree, 1))[network.edges].mean(axis=0)
@@ -54,7 +55,11 @@ class Embedding(Map):
     pos : VertexPropertyMap
         Unit vectors with ``dim + 1`` components.
     kappa : VertexPropertyMap
-        Hidden degrees.
+        Hidden degrees; if directed, the mean of the next two.
+    kappa_out, kappa_in : VertexPropertyMap
+        Of a directed map.
+    reciprocity : float or None
+        A directed map's nu, as in `generate_directed_sd`.
     radius : VertexPropertyMap
         Hyperbolic radii. A hub for which the formula is negative gets 0.
     spread : VertexPropertyMap
@@ -86,6 +91,8 @@ class Embedding(Map):
 
     pos = VertexMap()
     kappa = VertexMap()
+    kappa_out = VertexMap()
+    kappa_in = VertexMap()
     radius = VertexMap()
     spread = VertexMap()
     uncertainty = VertexMap(NO_UNCERTAINTY)
@@ -111,6 +118,7 @@ class Embedding(Map):
         *,
         beta: float | None = None,
         mu: float | None = None,
+        reciprocity: float | None = None,
         side: Side = None,
     ) -> "Embedding":
         """An embedding with your own coordinates. The defaults read those that a generator planted.
@@ -119,7 +127,10 @@ class Embedding(Map):
         ----------
         g : Graph
         pos, kappa : VertexPropertyMap, str or array_like
-            Directions (or angles on the circle) and hidden degrees.
+            Directions (or angles on the circle) and hidden degrees. A directed map has two columns, out and in; by
+            default ``vp.kappa_out`` and ``vp.kappa_in``, if a directed graph has them and no ``vp.kappa``.
+        reciprocity : float, optional
+            Of a directed map. By default ``g.gp.reciprocity``, or 0.
         beta, mu : float, optional
             By default ``g.gp.beta`` and ``g.gp.mu``. Without the latter, mu is that of a very large network.
         side : VertexPropertyMap, optional
@@ -131,6 +142,14 @@ class Embedding(Map):
         4.0
         """
         network = require_links(read_network(g, side))
+        if isinstance(kappa, str) and kappa not in g.vp and f"{kappa}_out" in g.vp:
+            kappa = np.column_stack([network.read(f"{kappa}_{end}", "kappa") for end in ("out", "in")])
+        kappa = align_rows(network, kappa, "kappa")
+        if kappa.shape[1:] == (2,):
+            network, kappa = read_network(g, side, directed=True), kappa.T.ravel()
+            reciprocity = require_reciprocity(g.gp.get("reciprocity", 0) if reciprocity is None else reciprocity)
+        elif reciprocity is not None:
+            raise ValueError("reciprocity= needs a directed map: give kappa two columns, out and in")
         pos = align_rows(network, pos, "pos")
         dim = require_dim(max(1, pos.shape[-1] - 1) if pos.ndim > 1 else 1)
         if beta is None and "beta" not in g.gp:
@@ -140,8 +159,8 @@ class Embedding(Map):
         if mu is not None and not 0 < mu < np.inf:
             raise ValueError(f"mu must be finite and above zero, not {mu!r}")
         pos = as_positions(pos, network.n, dim, "pos")
-        kappa = as_kappa(align_rows(network, kappa, "kappa"), network.n, "kappa")
-        return new_embedding(network, model_of(network, dim, beta, mu), pos, kappa, Origin("given coordinates"))
+        kappa, origin = as_kappa(kappa, network.ends.n, "kappa"), Origin("given coordinates")
+        return new_embedding(network, model_of(network, dim, beta, mu), pos, kappa, origin, reciprocity=reciprocity)
 
     @classmethod
     def from_mercator(cls, path: FilePath, g: Graph) -> "Embedding":
@@ -158,7 +177,13 @@ class Embedding(Map):
 
     def to_mercator(self, path: FilePath) -> None:
         """Write a ``.inf_coord`` file, which ``mercator -r`` can refine. Names must be unique and hold no spaces."""
-        write_inf_coord(path, self.network, self.model, self.values["pos"], self.values["kappa"])
+        write_inf_coord(
+            path,
+            require_undirected(self.network, "Mercator's format"),
+            self.model,
+            self.values["pos"],
+            self.values["kappa"],
+        )
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -170,11 +195,12 @@ class Embedding(Map):
         network, model, maps = self.network, self.model, [self]
         origin = replace(self.origin, densified=None, is_draw=False, clustering_note=None)
         with threads(None) as run:
-            layer = Layer(Field(network.adjacency, network.side, self.beta, run), self.dim)
+            layer = Layer(Field.of(network, self.beta, run), self.dim)
             for pos in () if self.others is None else self.others:
                 at, spread = finished(network, layer, replace(self.bare, pos=pos))
-                kappa, is_weak = hidden_degrees(network, model, at.reach), self.weak_geometry
-                maps.append(new_embedding(network, model, pos, kappa, origin, {"spread": spread}, None, is_weak))
+                kappa, nu = hidden_degrees(network, model, at.reach), at.reciprocity_of(network, network.edges)
+                known = {"spread": spread}, None, self.weak_geometry, None, nu
+                maps.append(new_embedding(network, model, pos, kappa, origin, *known))
         return tuple(maps)
 
     def aligned(self, to: Any) -> "Embedding":
@@ -244,7 +270,7 @@ class Embedding(Map):
         :meta private:
         """
         origin, spread = self.origin, self.values["spread"] * (not self.origin.is_draw)
-        scatter = Scatter(self.network, self.bare, spread, (origin.densified or 1) * self.network.degree)
+        scatter = Scatter(self.network, self.bare, spread, (origin.densified or 1) * self.network.ends.degree)
         if not spread.any() or origin.densified:
             return scatter, origin.clustering_note
         with threads(None) as run:
@@ -272,13 +298,14 @@ class Embedding(Map):
             replace(self.origin, densified=float(factor)),
         )
         history = list(zip(self.history.log_likelihood, self.history.drift, strict=True))
-        known = self.values, history, self.weak_geometry, n_jobs
+        known = self.values, history, self.weak_geometry, n_jobs, self.reciprocity
         return replace(new_embedding(self.network, self.model, at.pos, kappa, origin, *known), others=self.others)
 
     def sample(self, rng: Seed = None) -> Graph:
         """A surrogate network drawn from the map, with the graph's vertex indices, names and sides.
 
-        The positions are first drawn from their `spread`, so that samples have the real degrees and clustering.
+        The positions are first drawn from their `spread`, so that samples have the real degrees and clustering,
+        and if directed the real share of returned links.
         """
         (scatter, note), rng = self.scatter, as_generator(rng)
         if note:
@@ -289,7 +316,8 @@ class Embedding(Map):
     def __str__(self) -> str:
         lines = [
             f"Embedding of {self.network.describe()} on the {self.dim}-sphere",
-            f"  beta {self.beta:.4g}, mu {self.mu:.4g}, log-likelihood {self.log_likelihood:,.0f}",
+            f"  beta {self.beta:.4g}, mu {self.mu:.4g}, log-likelihood {self.log_likelihood:,.0f}"
+            + (f", reciprocity {self.reciprocity:.2f}" if self.network.is_directed else ""),
             f"  {len(self.history) - 1} steps from {self.origin.start}",
         ]
         if self.others is not None:
@@ -304,7 +332,8 @@ class Embedding(Map):
         return self.values if self.others is None else self.values | {"others": np.hstack(list(self.others))}
 
     def _settings(self) -> dict[str, Any]:
-        scalars = {name: getattr(self, name) for name in ("beta", "mu", "log_likelihood", "weak_geometry", "settings")}
+        names = "beta", "mu", "reciprocity", "log_likelihood", "weak_geometry", "settings"
+        scalars = {name: getattr(self, name) for name in names}
         return scalars | {"history": self.history.to_dict("list")}
 
     @classmethod
@@ -327,14 +356,28 @@ def new_embedding(
     history: list[tuple[float, float]] | None = None,
     weak_geometry: bool = False,
     n_jobs: int | None = None,
+    reciprocity: float | None = None,
 ) -> Embedding:
     """``errors`` has the spread and any uncertainty, and ``history`` the log-likelihood and drift of each step."""
     with threads(n_jobs) as run:
-        log_likelihood = Field(network.adjacency, network.side, model.beta, run).log_likelihood(pos, model.reach(kappa))
+        log_likelihood = Field.of(network, model.beta, run).log_likelihood(pos, model.reach(kappa))
     *earlier, (_, drift) = history or [(np.nan, 0.0)]
     steps = pd.DataFrame(
         [(i, *row) for i, row in enumerate([*earlier, (log_likelihood, drift)])], columns=HISTORY_COLUMNS
     )
-    values = {"pos": pos, "kappa": kappa, "radius": np.maximum(model.hyperbolic_radius(kappa), 0)}
+    by_end = kappa.reshape(-1, network.n)
+    values = {"pos": pos, "kappa": by_end.mean(axis=0)}
+    values |= {"kappa_out": by_end[0], "kappa_in": by_end[1]} if network.is_directed else {}
+    values["radius"] = np.maximum(model.hyperbolic_radius(values["kappa"]), 0)
     values |= {name: array for name, array in (errors or {"spread": np.zeros(network.n)}).items() if name not in values}
-    return Embedding(network, values, model.beta, float(model.mu), log_likelihood, steps, weak_geometry, origin)
+    return Embedding(
+        network,
+        values,
+        model.beta,
+        float(model.mu),
+        log_likelihood,
+        steps,
+        weak_geometry,
+        origin,
+        reciprocity=reciprocity,
+    )

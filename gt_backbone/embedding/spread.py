@@ -11,7 +11,7 @@ from gt_backbone.embedding.layer import Layer
 from gt_backbone.geometry.coordinates import Coordinates
 from gt_backbone.geometry.field import Field
 from gt_backbone.geometry.sphere import angle_between, normalised
-from gt_backbone.graphs.clustering import mean_clustering
+from gt_backbone.graphs.clustering import clustering_of
 from gt_backbone.graphs.network import Network
 from gt_backbone.runtime.workers import Mapper
 
@@ -42,7 +42,7 @@ def finished(network: Network, layer: Layer, at: Coordinates) -> tuple[Coordinat
     """With its final hidden degrees, and each vertex's spread."""
     at = replace(at, reach=layer.finished(at.pos, at.reach))
     sums = layer.field.sums(at.pos, at.reach, density=1, seed=0, softening=spread_softening(layer, at.reach))
-    return at, local_spread(sums.curvature, network.degree, typical_link_length(network, at.pos), layer.dim)
+    return at, local_spread(sums.curvature, network.undirected.degree, typical_link_length(network, at.pos), layer.dim)
 
 
 def scattered(pos: np.ndarray, spread: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -55,7 +55,7 @@ def scattered(pos: np.ndarray, spread: np.ndarray, rng: np.random.Generator) -> 
 
 @dataclass(frozen=True, eq=False)
 class Scatter:
-    """Draws of a map's positions, with the reaches that keep each vertex's expected ``degree``."""
+    """Draws of a map's positions, with the reaches that keep each end's expected ``degree``, and the returned links."""
 
     network: Network
     optimum: Coordinates
@@ -66,9 +66,10 @@ class Scatter:
         at = self.optimum
         if not self.spread.any():
             return at
-        layer = Layer(Field(self.network.adjacency, at.side, at.beta, run), at.pos.shape[1] - 1, self.degree)
+        layer = Layer(Field.of(self.network, at.beta, run), at.pos.shape[1] - 1, self.degree)
         pos = scattered(at.pos, self.spread, rng)
-        return replace(at, pos=pos, reach=layer.settled(pos, at.reach, tolerance=0.15, density=1, passes=15))
+        at = replace(at, pos=pos, reach=layer.settled(pos, at.reach, tolerance=0.15, density=1, passes=15))
+        return at.returning(self.network, 0, run)
 
     def matched(self, run: Mapper) -> tuple["Scatter", str | None]:
         """With the spread scaled until the draws' networks have the real clustering, and a note if they cannot.
@@ -76,7 +77,7 @@ class Scatter:
         At the optimum, small vertices sit on their neighbours, which makes too many triangles.
         """
         network = self.network
-        real = mean_clustering(network.edges, network.n, network.side is not None)
+        real = clustering_of(network, network.edges)
 
         @cache
         def clustering(scale: float) -> np.ndarray:

@@ -60,7 +60,7 @@ class Contest:
         ]
 
     def map(self, at: Coordinates) -> Score:
-        ranking = at.ranking(self._train.adjacency)
+        ranking = at.ranking(self._train)
         lists = [ranking.overall(len(self._test)), *(ranking.around(one, self._k) for one in self._sources[:, None])]
         pool = self._distinct(np.concatenate(lists))
         return self._measure("map", pool, at.closeness(*pool.T), at.closeness(*self._compared.T), -np.inf)

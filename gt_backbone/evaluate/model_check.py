@@ -1,6 +1,6 @@
 """Validation: a network against the networks that its map generates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from gt_backbone.embedding.result import Embedding
 from gt_backbone.evaluate.inputs import require_result
-from gt_backbone.graphs.arrays import pair_keys
+from gt_backbone.graphs.arrays import returned_share
 from gt_backbone.graphs.clustering import local_clustering
 from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.nonlinks import count_non_links, sample_non_links
@@ -31,12 +31,13 @@ class Validation(Summarised):
     """What `validation` returns.
 
     All tables but the last have the ``real`` value, and over the surrogates the ``mean`` and a band from ``low`` to
-    ``high`` that holds 95% of them. ``side`` is "all" in a one-mode network.
+    ``high`` that holds 95% of them. ``side`` is "all" in a one-mode network, or "out" and "in" if directed, where
+    clustering ignores direction.
 
     Attributes
     ----------
     totals : DataFrame
-        The number of links, and means over the vertices.
+        The number of links, means over the vertices, and if directed the share of returned links.
     degree : DataFrame
         The share of a ``side`` that has at least each ``degree``.
     clustering, neighbour_degree : DataFrame
@@ -71,9 +72,10 @@ class _Spectra:
     """Measures networks on the same vertices in the same bins of degree, with a row for each side."""
 
     def __init__(self, network: Network) -> None:
-        self._n, self._two_mode = network.n, network.side is not None
-        self._side = np.zeros(network.n, int) if network.side is None else network.side.astype(int)
-        self._names = [network.describe_side(is_b) for is_b in (False, True)] if self._two_mode else ["all"]
+        self._network, ends = network, network.ends
+        self._side = np.zeros(ends.n, int) if ends.side is None else ends.side.astype(int)
+        self._names = ["all"] if network.side is None else [network.describe_side(is_b) for is_b in (False, True)]
+        self._names = list(ends.side_names) if network.is_directed else self._names
         self._lower = np.unique(np.ceil(1.25 ** np.arange(2 + np.log(network.n) / np.log(1.25))))
 
     def _sums(self, degree: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -84,11 +86,14 @@ class _Spectra:
         return total, count
 
     def measure(self, edges: np.ndarray) -> dict[str, np.ndarray]:
-        degree = np.bincount(edges.ravel(), minlength=self._n)
-        around = _ratio(np.bincount(edges.ravel(), degree[edges[:, ::-1].ravel()], self._n), degree)
-        clustering = self._sums(degree, local_clustering(edges, self._n, self._two_mode))
+        network = replace(self._network, edges=edges, entries=None)
+        ends, degree = network.ends.edges, network.ends.degree
+        around = _ratio(np.bincount(ends.ravel(), degree[ends[:, ::-1].ravel()], len(degree)), degree)
+        own = local_clustering(network.undirected.edges, network.n, network.side is not None)
+        clustering = self._sums(degree, np.resize(own, len(degree)))
         neighbours = self._sums(degree, around)
-        means = [_ratio(total.sum(), count.sum()) for total, count in (clustering, neighbours)]
+        means = [_ratio(np.nansum(own), np.isfinite(own).sum()), _ratio(neighbours[0].sum(), neighbours[1].sum())]
+        means += [np.array(returned_share(edges, network.n))] if network.is_directed else []
         return {
             "totals": np.array([len(edges), *means]),
             "degree": _ratio(np.cumsum(neighbours[1][:, ::-1], axis=1)[:, ::-1], np.bincount(self._side)[:, None]),
@@ -102,8 +107,10 @@ class _Spectra:
             runs = pd.DataFrame([one[name].ravel() for one in drawn])
             band = {"mean": runs.mean(), "low": runs.quantile(0.025), "high": runs.quantile(0.975)}
             tables[name] = pd.DataFrame({"real": values.ravel(), **band})
-        clustering = "mean C3" if self._two_mode else "mean clustering"
-        tables["totals"].index = pd.Index(["links", clustering, "mean neighbour degree"])
+        clustering = "mean C3" if self._network.side is not None else "mean clustering"
+        tables["totals"].index = pd.Index(
+            ["links", clustering, "mean neighbour degree", "returned links"][: len(real["totals"])]
+        )
         centres = np.sqrt(self._lower * np.r_[self._lower[1:] - 1, self._lower[-1]])
         for name in _SPECTRA:
             table = tables[name]
@@ -125,7 +132,7 @@ class _PairCensus:
 
     def __init__(self, embedding: Embedding, n_surrogates: int, rng: np.random.Generator) -> None:
         network = embedding.network
-        self._embedding, self._links = embedding, np.sort(pair_keys(network.edges, network.n))
+        self._embedding, self._links = embedding, np.sort(network.keys(network.edges))
         self._uniform = sample_non_links(network, _UNIFORM_PAIRS, rng)
         self._rate = min(1, _UNIFORM_PAIRS / max(1, count_non_links(network)))
         self._n_surrogates = n_surrogates if self._rate < 1 else 0
@@ -138,7 +145,7 @@ class _PairCensus:
 
     def count(self, seed: int) -> np.ndarray:
         surrogate = self._embedding.bare.draw_links(seed) if self._n_surrogates else self._uniform[:0]
-        keys = pair_keys(surrogate, self._embedding.network.n)
+        keys = self._embedding.network.keys(surrogate)
         is_new = self._links.take(np.searchsorted(self._links, keys), mode="clip") != keys
         return self._tally(surrogate[is_new])
 

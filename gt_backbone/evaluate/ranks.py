@@ -53,14 +53,20 @@ def _chord(pos: np.ndarray, i: int, j: int) -> float:
 
 @kernel
 def _rank_neighbours(
-    sources: np.ndarray, pos: np.ndarray, scale: np.ndarray, kind: np.ndarray, indptr: np.ndarray, indices: np.ndarray
+    sources: np.ndarray,
+    pos: np.ndarray,
+    scale: np.ndarray,
+    kind: np.ndarray,
+    indptr: np.ndarray,
+    indices: np.ndarray,
+    twin: int,
 ) -> np.ndarray:
     """Each source's average precision and sum of ranks. Others rank by angle times ``scale``; ties go against it."""
     scores, marked_by = np.zeros((len(sources), 2)), np.full(len(pos), -1)
     for row, i in enumerate(sources):
         neighbours = indices[indptr[i] : indptr[i + 1]]
         own, ahead = np.empty(len(neighbours)), np.zeros(len(neighbours))
-        marked_by[i] = i
+        marked_by[i] = marked_by[i + twin] = i
         for k, j in enumerate(neighbours):
             own[k], marked_by[j] = math.asin(min(1.0, _chord(pos, i, j) / 2)) * scale[j], i
         own.sort()
@@ -83,7 +89,7 @@ def reconstruction(
 ) -> Reconstruction:
     """From each vertex, rank all that it could link to by the map's probability, and see where its neighbours come.
 
-    This measures fit, not prediction: the map has seen these links.
+    This measures fit, not prediction: the map has seen these links. A directed map ranks each vertex's targets.
 
     Parameters
     ----------
@@ -99,12 +105,19 @@ def reconstruction(
     True
     """
     require_result(embedding, Embedding)
-    network, bare = embedding.network, embedding.bare
-    sources = linked = np.flatnonzero(network.degree)
+    network, bare = embedding.network.ends, embedding.bare.as_ends()
+    sources = linked = np.flatnonzero(network.degree[: embedding.network.n])
     if len(linked) > require_count("n_sources", n_sources):
         sources = np.sort(as_generator(rng).choice(linked, n_sources, replace=False))
     kind = np.zeros(network.n, bool) if network.side is None else network.side
-    shared = bare.pos, np.exp(-bare.reach), kind, network.adjacency.indptr, network.adjacency.indices
+    shared = (
+        bare.pos,
+        np.exp(-bare.reach),
+        kind,
+        network.adjacency.indptr,
+        network.adjacency.indices,
+        embedding.bare.twin,
+    )
     with threads(n_jobs) as run:
         tasks = np.array_split(sources, 1 + len(sources) // _SOURCES_PER_TASK)
         precision, ranks = np.concatenate(list(run(lambda task: _rank_neighbours(task, *shared), tasks))).T

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import breadth_first_order
 from gt_backbone.embedding.result import Embedding
 from gt_backbone.evaluate.inputs import require_result
 from gt_backbone.geometry.hyperbolic import hyperbolic_distance
+from gt_backbone.graphs.reading import require_undirected
 from gt_backbone.graphs.result import Summarised
 from gt_backbone.runtime.checks import require_count
 from gt_backbone.runtime.progress import progress_bar
@@ -84,7 +85,7 @@ def greedy_routing(
     True
     """
     require_result(embedding, Embedding)
-    network, radius = embedding.network, embedding.values["radius"]
+    network, radius = require_undirected(embedding.network, "greedy routing"), embedding.values["radius"]
     linked, links = np.flatnonzero(network.degree), network.adjacency.astype(float)
     targets = as_generator(rng).choice(linked, min(require_count("n_targets", n_targets), len(linked)), replace=False)
     n_pairs, n_arrived, stretch = 0, 0, 0.0

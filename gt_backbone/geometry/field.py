@@ -6,6 +6,7 @@ Nearby vertices share one list of partners, which `partners` draws.
 import threading
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ import scipy.sparse as sp
 
 from gt_backbone.geometry.fastmath import LOG2_E, arc_over_chord, exp2, log2, softplus_of_minus
 from gt_backbone.geometry.forest import Forest, build_forest, cells_up_to, refit
+from gt_backbone.geometry.model import at_ends, ends_of
 from gt_backbone.geometry.partners import (
     ANGLE2,
     LOGIT,
@@ -27,6 +29,7 @@ from gt_backbone.geometry.partners import (
     flip_weights,
     list_partners,
 )
+from gt_backbone.graphs.network import Network
 from gt_backbone.runtime.kernels import kernel, signed, subroutine, unsigned
 from gt_backbone.runtime.lanes import LANES, filled, load, prefetch, sqrt, store, total
 from gt_backbone.runtime.streams import GOLDEN, stream, uniform
@@ -168,11 +171,12 @@ def _sum_groups(
             vertex, point = unsigned(members[own]), unsigned(forest.start[group]) + own
             degree = signed(indptr[vertex + one] - indptr[vertex])
             n_tiles = fill(points, slot, degree, n_partners, 1.0, 1.0, work)
+            twin = signed(rank[(signed(vertex) + law.twin) % len(rank)]) if law.twin else -1
             # A thin list misses likely pairs. The likeliest are the links, so those are then taken exactly instead.
-            flip_weights(own, slot, degree * is_thin, n_partners, work)
+            flip_weights(own, slot, degree * is_thin, twin, n_partners, work)
             ends = n_partners, n_tiles if is_thin else n_partners, n_tiles
             _add_up(work.tiles, ends, own, law, with_loss, vertex, sums)
-            flip_weights(own, slot, degree * is_thin, n_partners, work)
+            flip_weights(own, slot, degree * is_thin, twin, n_partners, work)
             slot += degree
 
             radial = 0.0
@@ -184,12 +188,36 @@ def _sum_groups(
 
 @dataclass(eq=False)
 class Field:
-    """The sums for one network, as its positions and reaches change."""
+    """The sums for one network, as its positions and reaches change.
+
+    A directed network is the two-mode network of its `Network.ends`, in which both ends of a vertex have its position.
+    So reaches and most sums then have 2n rows, and positions, gradients and curvatures n.
+    """
 
     links: sp.csr_array
     side: np.ndarray | None
     beta: float
     run: Mapper = map
+    twin: int = 0  # n if directed
+
+    @classmethod
+    def of(cls, network: Network, beta: float, run: Mapper, order: np.ndarray | None = None) -> "Field":
+        """With the vertices in this ``order``."""
+        links, side, twin = network.ends.adjacency, network.ends.side, network.n * network.is_directed
+        if order is not None:
+            order = ends_of(order, twin)
+            links, side = links[order][:, order], None if side is None else side[order]
+        return cls(links, side, beta, run, twin)
+
+    @cached_property
+    def neighbours(self) -> sp.csr_array:
+        """Between vertices, whatever the direction."""
+        n = self.twin
+        return (self.links[:n, n:] + self.links[n:, :n]).sign() if n else self.links
+
+    def by_vertex(self, values: np.ndarray) -> np.ndarray:
+        """The sum over each vertex's ends."""
+        return np.add(*np.split(values, 2)) if self.twin else values
 
     def __post_init__(self) -> None:
         self._links = self.links.indptr.astype(np.uint32), self.links.indices.astype(np.uint32)
@@ -203,6 +231,7 @@ class Field:
 
     def index(self, pos: np.ndarray, reach: np.ndarray, wanted: np.ndarray | None = None) -> "Field":
         """Build the trees. They stay right as vertices move, but get slower. Only ``wanted`` vertices get sums."""
+        pos = at_ends(pos, reach)
         forest = self._forest = build_forest(pos, reach, self.side, _LEAF_SIZE)
         self._rank = np.empty(len(pos), np.uint32)
         self._rank[forest.order] = np.arange(len(pos), dtype=np.uint32)
@@ -228,11 +257,11 @@ class Field:
         with_loss: bool = False,
     ) -> Sums:
         """``softening`` is added in quadrature to every angle. The loss is only computed ``with_loss``."""
-        pos, reach = np.ascontiguousarray(pos), np.ascontiguousarray(reach)
+        pos, reach = np.ascontiguousarray(at_ends(pos, reach)), np.ascontiguousarray(reach)
         refit(self._forest, pos, reach)
         expected, slope, curvature, loss = np.zeros((4, len(pos)))
         sums = Sums(expected, slope, np.zeros_like(pos), curvature, loss)
-        law = Law(float(self.beta), max(float(softening), _LEAST_SOFTENING) ** 2, float(density))
+        law = Law(float(self.beta), max(float(softening), _LEAST_SOFTENING) ** 2, float(density), self.twin)
 
         def work(groups: np.ndarray) -> None:
             if not hasattr(self._local, "space"):
@@ -251,7 +280,7 @@ class Field:
             )
 
         list((self.run if len(self._tasks) > 1 else map)(work, self._tasks))
-        return sums
+        return sums._replace(gradient=self.by_vertex(sums.gradient), curvature=self.by_vertex(curvature))
 
     @property
     def fine_density(self) -> float:
@@ -270,5 +299,5 @@ def expected_degrees_at(
     pos: np.ndarray, reach: np.ndarray, side: np.ndarray | None, beta: float, *, density: float, seed: int, run: Mapper
 ) -> np.ndarray:
     """Each vertex's expected degree, for positions that have no network yet."""
-    field = Field(sp.csr_array((len(pos), len(pos))), side, beta, run).index(pos, reach)
+    field = Field(sp.csr_array((len(reach), len(reach))), side, beta, run, len(reach) - len(pos)).index(pos, reach)
     return field.sums(pos, reach, density=density, seed=seed).expected

@@ -8,10 +8,12 @@ import numpy as np
 from graph_tool import Graph
 from scipy.special import expit
 
+from gt_backbone.geometry.coordinates import Coordinates
 from gt_backbone.geometry.field import expected_degrees_at
 from gt_backbone.geometry.meanfield import shift_for_links, solve_shift, uniform_law
 from gt_backbone.geometry.model import Model, area, growth, limiting_mu, require_beta, require_dim
 from gt_backbone.geometry.pairs import sample_links
+from gt_backbone.geometry.reciprocity import require_reciprocity
 from gt_backbone.geometry.sphere import as_kappa, as_positions, random_positions
 from gt_backbone.graphs.arrays import build_graph
 from gt_backbone.graphs.maps import new_map
@@ -41,7 +43,7 @@ def _hidden_degrees(n: int, mean: float, gamma: float, given: Any, suffix: str, 
     if given is not None:
         return as_kappa(given, n, f"kappa{suffix}")
     if not gamma > 2:
-        raise ValueError(f"gamma{suffix} must be above 2, not {gamma!r}")
+        raise ValueError(f"gamma{suffix * (suffix not in ('_out', '_in'))} must be above 2, not {gamma!r}")
     tail, cutoff = 1 / (gamma - 1), max(n, 2)
     smallest = mean * (1 - tail) * (1 - 1 / cutoff) / (1 - cutoff ** (tail - 1))
     return smallest * rng.uniform(1 / cutoff, 1, n) ** -tail
@@ -61,9 +63,10 @@ def _geometric_links(
     *,
     is_uniform: bool,
     n_jobs: int | None,
+    reciprocity: float = 0,
 ) -> tuple[np.ndarray, float]:
-    """Links of the S^D model, and the mu at which ``n_links`` are expected."""
-    dim, size = pos.shape[1] - 1, area(len(pos), side)
+    """Links of the S^D model, and the mu at which ``n_links`` are expected. ``side`` goes with ``kappa``."""
+    dim, size = pos.shape[1] - 1, area(len(kappa), side)
     model = Model(dim, beta, limiting_mu(beta, dim, kappa.mean(), size), size)
     reach = model.reach(kappa)
     shift = shift_for_links(reach, side, uniform_law(dim, beta), n_links)
@@ -72,7 +75,8 @@ def _geometric_links(
             expected = partial(expected_degrees_at, side=side, beta=beta, density=30, seed=0, run=run)
             shift += solve_shift(lambda more: expected(pos, reach + shift + more).sum() / 2, n_links)
         model = replace(model, mu=model.mu * np.exp(2 * growth(dim, beta) * shift))
-        return sample_links(pos, model.reach(kappa), beta, side, draw_seed(rng), run), model.mu
+        at = Coordinates(pos, model.reach(kappa), beta, side if len(pos) == len(kappa) else None, reciprocity)
+        return at.draw_links(draw_seed(rng), run), model.mu
 
 
 def _random_links(
@@ -86,7 +90,7 @@ def _random_links(
 
 
 def _graph(links: np.ndarray, vertex_values: dict[str, np.ndarray], **graph_values: float) -> Graph:
-    g = build_graph(len(vertex_values["kappa"]), links)
+    g = build_graph(len(next(iter(vertex_values.values()))), links, directed="reciprocity" in graph_values)
     for name, values in vertex_values.items():
         g.vp[name] = new_map(g, np.arange(len(values)), values)
     for name, value in graph_values.items():
@@ -168,6 +172,60 @@ def generate_sd(
         where, kappa, None, beta, n * mean_degree / 2, rng, is_uniform=pos is None, n_jobs=n_jobs
     )
     return _graph(links, {"kappa": kappa, "pos": where}, beta=beta, mu=mu)
+
+
+def generate_directed_sd(
+    n: int,
+    *,
+    reciprocity: float = 0,
+    dim: int = 2,
+    beta: float | None = None,
+    mean_degree: float | None = None,
+    gamma: float = 2.7,
+    kappa_out: Any = None,
+    kappa_in: Any = None,
+    pos: Any = None,
+    rng: Seed = None,
+    n_jobs: int | None = None,
+) -> Graph:
+    r"""A random network from the directed :math:`S^D` model of Allard, Serrano and Boguna.
+
+    Parameters
+    ----------
+    n, dim, beta, gamma, pos, rng, n_jobs
+        As in `generate_sd`.
+    reciprocity : float
+        The model's :math:`\nu`, from -1 to 1; not the share of links that are returned, which is above 0 at 0.
+    mean_degree : float, optional
+        The expected mean out-degree. By default the mean of ``kappa_out``, or 10.
+    kappa_out, kappa_in : array_like, optional
+        Hidden degrees, in place of two independent power laws.
+
+    Returns
+    -------
+    Graph
+        Directed, with ``vp.kappa_out``, ``vp.kappa_in``, ``vp.pos``, ``gp.beta``, ``gp.mu`` and ``gp.reciprocity``.
+
+    Notes
+    -----
+    i links to j with the probability :math:`p` of `generate_sd`, from ``kappa_out`` of i and ``kappa_in`` of j. With
+    :math:`p'` that of the reverse, both hold with :math:`(1 - \nu) p p' + \nu \min(p, p')` if :math:`\nu \ge 0`, and
+    otherwise with :math:`(1 + \nu) p p' - \nu \max(0, p + p' - 1)`.
+
+    Examples
+    --------
+    >>> round(gb.generate_directed_sd(2000, reciprocity=0.5, rng=1).num_edges() / 2000)
+    10
+    """
+    n, dim, reciprocity = require_count("n", n, 2), require_dim(dim), require_reciprocity(reciprocity)
+    beta, mean_degree = require_beta(2 * dim if beta is None else beta), _mean_degree(mean_degree, kappa_out, n - 1)
+    require_size(n, n * mean_degree)
+    rng, given = as_generator(rng), {"_out": kappa_out, "_in": kappa_in}
+    kappa = {f"kappa{end}": _hidden_degrees(n, mean_degree, gamma, own, end, rng) for end, own in given.items()}
+    where, both = _positions(n, dim, pos, "", rng), np.concatenate(list(kappa.values()))
+    options: dict[str, Any] = {"is_uniform": pos is None, "n_jobs": n_jobs, "reciprocity": reciprocity}
+    links, mu = _geometric_links(where, both, np.arange(2 * n) >= n, beta, n * mean_degree, rng, **options)
+    return _graph(links, kappa | {"pos": where}, beta=beta, mu=mu, reciprocity=reciprocity)
 
 
 def generate_bipartite_sd(

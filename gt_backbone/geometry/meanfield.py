@@ -14,6 +14,7 @@ PairLaw = Callable[[np.ndarray], np.ndarray]
 _BINS = 160
 # An isolated vertex is given this expected degree, which keeps its kappa above zero; less if there are many.
 ISOLATED_DEGREE = 0.1
+_IMBALANCE = 0.001  # of all degrees
 
 
 def uniform_law(dim: int, beta: float) -> PairLaw:
@@ -73,6 +74,10 @@ def target_degrees(degree: np.ndarray, side: np.ndarray | None) -> np.ndarray:
     """The degrees to fit, kept off the two extremes that only a kappa of zero or infinity would give."""
     partners = len(degree) - 1 if side is None else np.where(side, (~side).sum(), side.sum())
     least = min(ISOLATED_DEGREE, 0.02 * degree.sum() / max(1, np.count_nonzero(degree == 0)))
+    if side is not None:  # both sides expect the same links, so their isolated vertices must add about as many
+        isolated = np.bincount(side[degree == 0], minlength=2)
+        room = least * isolated.min() + _IMBALANCE * degree.sum()
+        least = np.minimum(least, room / np.maximum(isolated, 1))[side.astype(int)]
     return np.clip(degree, least, partners - ISOLATED_DEGREE)
 
 

@@ -87,6 +87,15 @@ class Model:
         return 2 * (math.log(2) - reach - reach.min())
 
 
+def at_ends(pos: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """A position for each reach. A directed vertex has two: all sources' come first, and then all targets'."""
+    return pos if len(pos) == len(reach) else np.r_[pos, pos]
+
+
+def ends_of(vertices: np.ndarray, twin: int) -> np.ndarray:
+    return np.r_[vertices, vertices + twin] if twin else vertices
+
+
 def link_logit(angle: np.ndarray, reach_sum: np.ndarray, beta: float) -> np.ndarray:
     with np.errstate(divide="ignore"):
         return beta * (reach_sum - np.log(angle))

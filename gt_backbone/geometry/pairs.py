@@ -217,7 +217,11 @@ def _likeliest(
 class PairRanking:
     """Exact searches for the likeliest pairs that are not linked, likeliest first."""
 
-    def __init__(self, pos: np.ndarray, reach: np.ndarray, side: np.ndarray | None, links: sp.csr_array) -> None:
+    def __init__(
+        self, pos: np.ndarray, reach: np.ndarray, side: np.ndarray | None, links: sp.csr_array, n: int
+    ) -> None:
+        """Points past ``n`` are the vertices again, as targets."""
+        self._n = n
         self._forest = build_forest(pos, reach, side, leaf_size=1)
         self._side = side
         self._links = links.indptr.astype(np.int64), links.indices.astype(np.int32)
@@ -228,7 +232,7 @@ class PairRanking:
     def overall(self, n: int) -> np.ndarray:
         starts = [_partner_cells(self._forest, self._roots, root, self._side) for root in self._roots]
         pairs = _likeliest(self._forest, np.concatenate(starts), n, *self._links, self._nobody)
-        return np.sort(pairs, axis=1) if self._side is None else pairs
+        return np.sort(pairs, axis=1) if self._side is None else pairs % self._n
 
     def around(self, sources: np.ndarray, n: int) -> np.ndarray:
         """Among the pairs with an end in ``sources``, which comes first."""
@@ -237,4 +241,4 @@ class PairRanking:
         if self._side is not None:
             starts = starts[self._side[source] != self._side[self._forest.order[self._forest.start[root]]]]
         is_source = self._nobody if len(sources) == 1 else np.isin(np.arange(len(self._leaf)), sources)
-        return _likeliest(self._forest, starts, n, *self._links, is_source)
+        return _likeliest(self._forest, starts, n, *self._links, is_source) % self._n

@@ -32,6 +32,7 @@ class Law(NamedTuple):
     beta: float
     softening2: float
     density: float
+    twin: int  # from a vertex's end as a source to its end as a target; 0 if there is no direction
 
 
 class Workspace(NamedTuple):
@@ -230,16 +231,22 @@ def list_partners(
     zero = signed(0)  # a literal would have `fill` compiled once more
     fill(forest.points, zero, count, zero, 0.0, 1e30, work)
     count = _thin(work.tiles, n_own, count, law, phases[1], work)
-    for slot in range(unsigned(count * is_thin)):
+    for slot in range(unsigned(count * (is_thin | (law.twin > 0)))):
         work.slots[work.points[slot]] = slot
     return fill(forest.points, zero, count, zero, 0.0, 1e30, work), is_thin
 
 
 @subroutine(_nrt=False)
-def flip_weights(own: int, first: int, count: int, n_tiles: int, work: Workspace) -> None:
-    """Change the sign of the list's entry ``own``, and of those among so many of the workspace's later points."""
-    lanes, end = unsigned(LANES), unsigned(n_tiles * LANES - 1)
-    work.tiles[own // lanes, WEIGHT, own % lanes] *= F(-1)
+def _flip(point: int, n_tiles: int, work: Workspace) -> None:
+    lanes, slot = unsigned(LANES), min(unsigned(work.slots[point]), unsigned(n_tiles * LANES - 1))
+    work.tiles[slot // lanes, WEIGHT, slot % lanes] *= F(1 - 2 * (work.points[slot] == point))
+
+
+@subroutine(_nrt=False)
+def flip_weights(own: int, first: int, count: int, twin: int, n_tiles: int, work: Workspace) -> None:
+    """Change the sign of the list's entry ``own``, of any ``twin`` point, and of so many of the workspace's points."""
+    work.tiles[own // unsigned(LANES), WEIGHT, own % unsigned(LANES)] *= F(-1)
+    if twin >= 0:
+        _flip(np.uint32(twin), n_tiles, work)
     for k in range(unsigned(first), unsigned(first + count)):
-        slot = min(unsigned(work.slots[work.points[k]]), end)
-        work.tiles[slot // lanes, WEIGHT, slot % lanes] *= F(1 - 2 * (work.points[slot] == work.points[k]))
+        _flip(work.points[k], n_tiles, work)

@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from gt_backbone.geometry.coordinates import Coordinates
 from gt_backbone.geometry.field import Field, Sums
-from gt_backbone.geometry.model import link_logit
+from gt_backbone.geometry.model import at_ends, ends_of, link_logit
 from gt_backbone.geometry.sphere import angle_between
 from gt_backbone.runtime.workers import Mapper
 
@@ -22,7 +22,13 @@ def probe(
     softening: float,
     run: Mapper,
 ) -> Sums:
-    """The sums of each of ``owners`` at its spot. The probes and the map are the two sides of a field."""
+    """The sums of each of ``owners`` at its spot. The probes and the map are the two sides of a field.
+
+    If directed, the sums have a row for each of the owners' ends.
+    """
+    twin, at = at.twin, at.as_ends()
+    owners = ends_of(owners, twin)
+    spots = at_ends(spots, owners)
     parts = [np.ones(len(owners), bool)] if at.side is None else [at.side[owners], ~at.side[owners]]
     expected, slope, curvature, loss = np.zeros((4, len(owners)))
     total = Sums(expected, slope, np.zeros_like(spots), curvature, loss)
@@ -43,8 +49,9 @@ def probe(
         )
         for whole, values in zip(total, sums, strict=True):
             whole[part] = values[is_probe]
-    if at.side is None:  # a probe has met its own vertex too
-        logit = link_logit(np.hypot(angle_between(spots, at.pos[owners]), softening), 2 * at.reach[owners], at.beta)
+    if at.side is None or twin:  # a probe has met its own vertex too
+        reaches = at.reach[owners] + at.reach[owners - twin]
+        logit = link_logit(np.hypot(angle_between(spots, at.pos[owners]), softening), reaches, at.beta)
         total.loss[:] -= np.logaddexp(0, logit)
         total.expected[:] -= expit(logit)
         total.slope[:] -= at.beta * expit(logit) * expit(-logit)

@@ -28,13 +28,24 @@ def rank_in_side(is_b: np.ndarray) -> np.ndarray:
     return np.where(is_b, np.cumsum(is_b), np.cumsum(~is_b)) - 1
 
 
-def pair_keys(pairs: np.ndarray, n: int) -> np.ndarray:
-    """One integer for each unordered pair of vertices below ``n``."""
+def pair_keys(pairs: np.ndarray, n: int, ordered: bool = False) -> np.ndarray:
+    """One integer for each pair of vertices below ``n``; unless ``ordered``, the same for its reverse."""
     first, second = pairs[:, 0].astype(np.int64), pairs[:, 1].astype(np.int64)
-    return np.minimum(first, second) * n + np.maximum(first, second)
+    return first * n + second if ordered else np.minimum(first, second) * n + np.maximum(first, second)
 
 
-def is_among(pairs: np.ndarray, others: np.ndarray, n: int) -> np.ndarray:
+def distinct_pairs(pairs: np.ndarray, n: int, ordered: bool = False) -> np.ndarray:
+    """Each once, sorted."""
+    keys = np.sort(pair_keys(pairs, n, ordered))
+    return np.column_stack(np.divmod(keys[np.diff(keys, prepend=-1) > 0], n)).astype(np.int32)
+
+
+def is_among(pairs: np.ndarray, others: np.ndarray, n: int, ordered: bool = False) -> np.ndarray:
     import pandas as pd  # the filter's workers import this module
 
-    return pd.Index(pair_keys(pairs, n)).isin(pair_keys(others, n))
+    return pd.Index(pair_keys(pairs, n, ordered)).isin(pair_keys(others, n, ordered))
+
+
+def returned_share(edges: np.ndarray, n: int) -> float:
+    """Of simple directed links, the share whose reverse is one too."""
+    return 2 - 2 * len(distinct_pairs(edges, n)) / len(edges) if len(edges) else 0.0

@@ -5,7 +5,7 @@ import scipy.sparse as sp
 from graph_tool import Graph, VertexPropertyMap
 from graph_tool.generation import random_rewire
 
-from gt_backbone.graphs.arrays import build_graph
+from gt_backbone.graphs.arrays import build_graph, distinct_pairs
 from gt_backbone.graphs.c3 import c3
 from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.reading import Side, read_two_mode, two_colouring
@@ -48,6 +48,12 @@ def mean_clustering(edges: np.ndarray, n: int, two_mode: bool) -> float:
     """Over the vertices of degree 2 or more."""
     values = local_clustering(edges, n, two_mode)
     return float(np.nansum(values) / max(1, np.isfinite(values).sum()))
+
+
+def clustering_of(network: Network, edges: np.ndarray) -> float:
+    """The mean clustering with these links in place of the network's, whatever their direction."""
+    edges = distinct_pairs(edges, network.n) if network.is_directed else edges
+    return mean_clustering(edges, network.n, network.side is not None)
 
 
 def bipartite_clustering(g: Graph, side: Side = None, *, prop: VertexPropertyMap | None = None) -> VertexPropertyMap:

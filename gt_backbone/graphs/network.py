@@ -9,7 +9,7 @@ import pandas as pd
 import scipy.sparse as sp
 from graph_tool import Graph, GraphView, VertexPropertyMap
 
-from gt_backbone.graphs.arrays import adjacency_matrix, build_graph, rank_in_side
+from gt_backbone.graphs.arrays import adjacency_matrix, build_graph, distinct_pairs, is_among, pair_keys, rank_in_side
 from gt_backbone.graphs.entries import Entries
 from gt_backbone.graphs.maps import component_names, new_map, read_map, set_side_names, side_names_of
 from gt_backbone.graphs.names import ABSENT, SHARED, Directory
@@ -88,7 +88,33 @@ class Network:
 
     @cached_property
     def adjacency(self) -> sp.csr_array:
-        return adjacency_matrix(self.edges, self.n)
+        """Symmetric, even if the links are directed."""
+        return self.undirected.adjacency if self.is_directed else adjacency_matrix(self.edges, self.n)
+
+    @cached_property
+    def _undirected(self) -> "Network":
+        return replace(self, edges=distinct_pairs(self.edges, self.n), entries=None, is_directed=False)
+
+    @cached_property
+    def _ends(self) -> "Network":
+        everyone, edges = np.arange(2 * self.n), self.edges + np.array([0, self.n], np.int32)
+        return Network(self.graph, everyone, None, ("out", "in"), (0, None), edges, everyone >= self.n)
+
+    @property
+    def undirected(self) -> "Network":
+        return self._undirected if self.is_directed else self
+
+    @property
+    def ends(self) -> "Network":
+        """What has a hidden degree. A directed vertex has two: i as a source on side A, and n + i as a target on B."""
+        return self._ends if self.is_directed else self
+
+    def keys(self, pairs: np.ndarray) -> np.ndarray:
+        """One integer for each pair that could be a link."""
+        return pair_keys(pairs, self.n, self.is_directed)
+
+    def is_among(self, pairs: np.ndarray, others: np.ndarray) -> np.ndarray:
+        return is_among(pairs, others, self.n, self.is_directed)
 
     @property
     def rank_in_side(self) -> np.ndarray:
@@ -272,7 +298,7 @@ class Network:
 
     @cached_property
     def _without_links(self) -> Graph:
-        g = build_graph(self.stamp[0], self.edges[:0])
+        g = build_graph(self.stamp[0], self.edges[:0], directed=self.is_directed)
         if self.own_names is not None:
             names = np.full(self.stamp[0], "" if self.own_names.dtype == object else 0, self.own_names.dtype)
             names[self.vertices] = self.own_names

@@ -1,18 +1,34 @@
 """The pairs that could be linked and are not, counted and sampled without listing them."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from gt_backbone.graphs.arrays import distinct_pairs
 from gt_backbone.graphs.network import Network
 
 
 def count_non_links(network: Network) -> int:
     n = network.n
-    pairs = n * (n - 1) // 2 if network.side is None else int(network.side.sum()) * int((~network.side).sum())
+    pairs = (
+        n * (n - 1) // (2 - network.is_directed)
+        if network.side is None
+        else int(network.side.sum()) * int((~network.side).sum())
+    )
     return pairs - len(network.edges)
+
+
+def barred(network: Network) -> Network:
+    """The pairs of `Network.ends` that cannot be missing links: the links, and the two ends of one vertex."""
+    if not network.is_directed:
+        return network
+    return replace(network.ends, edges=np.r_[network.ends.edges, np.arange(2 * network.n).reshape(2, -1).T])
 
 
 def sample_non_links(network: Network, count: int, rng: np.random.Generator) -> np.ndarray:
     """``count`` distinct non-links, uniformly, or all if there are no more. Their ends are ordered as in a link."""
+    if network.is_directed:
+        return sample_non_links(barred(network), count, rng) % network.n
     # Number the pairs row by row: a vertex's partners are the later vertices, or side B.
     everyone, side = np.arange(network.n), network.side
     columns = everyone if side is None else np.flatnonzero(side)
@@ -36,16 +52,18 @@ def split_links(network: Network, share: float, rng: np.random.Generator) -> tup
 
 def open_pairs(network: Network, pairs: np.ndarray) -> np.ndarray:
     """Those that could be linked and are not, each once, sorted."""
-    keys = np.sort(pairs[:, 0].astype(np.int64) * network.n + pairs[:, 1])
-    first, second = np.divmod(keys[np.diff(keys, prepend=-1) > 0], network.n)
+    pairs = distinct_pairs(pairs, network.n, ordered=True)
+    (first, second), ends = pairs.T, network.ends
     is_open = first != second if network.side is None else network.side[first] != network.side[second]
     if len(first):
-        is_open &= network.adjacency[first, second] == 0
-    return np.c_[first, second][is_open].astype(np.int32)
+        is_open &= ends.adjacency[first, second + (ends.n - network.n)] == 0
+    return pairs[is_open]
 
 
 def as_links(network: Network, pairs: np.ndarray) -> np.ndarray:
     """With their ends ordered as in a link."""
+    if network.is_directed:
+        return pairs
     first, second = (pairs if network.side is None else network.side[pairs]).T
     return np.where((first > second)[:, None], pairs[:, ::-1], pairs)
 

@@ -15,12 +15,19 @@ from gt_backbone.runtime.limits import require_size
 
 Side: TypeAlias = VertexPropertyMap | np.ndarray | Sequence[bool] | str | None
 LINK_BACKBONE_RECORD = "link_backbone_settings"
+SOME_RETURNED = "of the links are given in both directions, and count once"
 
 
-def read_network(g: Graph, side: Side = None, *, weight: Any = None) -> Network:
+def read_network(g: Graph, side: Side = None, *, directed: bool = False) -> Network:
     """Two-mode if sides are given or the graph has ``vp.side``, and otherwise one-mode."""
-    is_two_mode = side is not None or "side" in _require_graph(g).vp
-    return read_two_mode(g, side, weight=weight) if is_two_mode else read_one_mode(g, weight=weight)
+    if side is not None or "side" in _require_graph(g).vp:
+        if directed:
+            raise ValueError("directed=True is for a one-mode network, and this one has sides")
+        return read_two_mode(g, side)
+    network = read_one_mode(g, directed=directed)
+    has_direction = g.is_directed() or SOME_RETURNED in g.gp.get("read_as", "")
+    hint = ("directed=True keeps the direction",) * (has_direction and not directed)
+    return replace(network, notes=(*network.notes, *hint))
 
 
 def _require_graph(g: Graph) -> Graph:
@@ -143,6 +150,12 @@ def two_colouring(g: Graph) -> Side:
     if not bipartite:
         raise ValueError(f"the graph is not bipartite: it has the odd cycle {[int(v) for v in cycle]}")
     return colour
+
+
+def require_undirected(network: Network, what: str) -> Network:
+    if network.is_directed:
+        raise ValueError(f"{what} has no direction, and this map is directed: embed without directed=True")
+    return network
 
 
 def require_links(network: Network) -> Network:

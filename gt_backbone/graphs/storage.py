@@ -39,7 +39,7 @@ def _edges_used(g: Graph, network: Network, links: np.ndarray, maps: dict[str, s
     """Which of the graph's edges the result saw. Their values tell parallel edges apart."""
     ends, total = g.get_edges().reshape(-1, 2), g.num_vertices()
     if network.entries is None or not maps:
-        return is_among(ends, links, total)
+        return is_among(ends, links, total, network.is_directed)
     ours = {"link": pair_keys(links, total)[network.entries.link]} | {
         what: network.entries.values(what) for what in maps
     }
@@ -61,7 +61,8 @@ def write_result(
     whole, indices = GraphView(g, skip_vfilt=True, skip_efilt=True), network.indices_in(g)
     ends = whole.get_edges([whole.edge_index]).reshape(-1, 3)
     links, total = indices[network.edges], whole.num_vertices()
-    if (indices < 0).any() or not is_among(links, ends, total).all():
+    is_turned = network.is_directed and not g.is_directed()
+    if (indices < 0).any() or is_turned or not is_among(links, ends, total, network.is_directed).all():
         raise ValueError("cannot store the result in a graph that lacks its vertices or links, as after removing some")
     if (np.diff(indices) < 0).any():
         raise ValueError("cannot store the result in a graph that has its vertices in another order")
@@ -95,6 +96,7 @@ def write_result(
         "edge_digest": _edge_digest(network, edge_maps),
         "other_links": _other_links(whole, included),
         "two_mode": network.side is not None,
+        "directed": network.is_directed,
         "notes": network.notes,
         "maps": list(values),
         "settings": settings,
@@ -132,7 +134,7 @@ def read_result(g: Graph, prefix: str, kind: str) -> tuple[Network, dict[str, np
     if record["two_mode"]:
         network = read_two_mode(view, f"{prefix}_side", **edge_maps)
     else:
-        network = read_one_mode(view, **edge_maps)
+        network = read_one_mode(view, directed=record.get("directed", False), **edge_maps)
     if [network.n, len(network.edges)] != record["size"] or record.get("digest") not in (None, _digest(network)):
         raise ValueError(
             f"vertices or links were removed or changed after the {kind} was stored, so it describes another network"

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from graph_tool import Graph, map_property_values
 
-from gt_backbone.graphs.arrays import build_graph, pair_keys, rank_in_side
+from gt_backbone.graphs.arrays import build_graph, pair_keys, rank_in_side, returned_share
 from gt_backbone.graphs.maps import set_side_names
 from gt_backbone.graphs.names import as_names
+from gt_backbone.graphs.reading import SOME_RETURNED
 from gt_backbone.io.titles import are_two_kinds
 from gt_backbone.runtime.checks import examples
 from gt_backbone.runtime.limits import require_memory, require_size
@@ -130,7 +131,9 @@ def _one_mode_graph(links: Links, min_weight: float | None, directed: bool) -> G
     links = _in_one_id_space(links)
     links = _merged(_each_way(links) if directed else links, min_weight)
     if not directed:
-        keys, note = pair_keys(links.ends, len(links.names[0])), "links given in both directions count once"
+        keys = pair_keys(links.ends, len(links.names[0]))
+        is_symmetric = returned_share(links.ends[np.not_equal(*links.ends.T)], len(links.names[0])) == 1
+        note = "links given in both directions count once" if is_symmetric else SOME_RETURNED
         links = _without_repeats(links, keys, "max", note)
     g = _named_graph(links.names[0], links.ends, links)
     g.set_directed(directed)

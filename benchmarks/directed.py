@@ -1,0 +1,76 @@
+"""The tables of docs/direction.md: directed maps of real and planted networks."""
+
+import argparse
+import warnings
+
+import numpy as np
+from common import directed_networks, print_table, timed
+from sklearn.metrics import roc_auc_score
+
+import gt_backbone as gb
+from gt_backbone.graphs.arrays import returned_share
+from gt_backbone.graphs.nonlinks import sample_non_links, split_links
+
+
+def held_out_auc(network, directed):
+    scores = []
+    for rng in map(np.random.default_rng, range(3)):
+        seen, hidden = split_links(network, 0.1, rng)
+        pairs = np.r_[hidden, sample_non_links(network, 100_000, rng)]
+        at = gb.embed(seen.with_edges(seen.edges), directed=directed, rng=rng).for_ranking
+        scores.append(roc_auc_score(np.arange(len(pairs)) < len(hidden), at.closeness(*pairs.T)))
+    return np.mean(scores)
+
+
+def real_row(name, g):
+    result = gb.embed(g, directed=True, rng=1)
+    network, everyone = result.network, np.arange(result.network.n)
+    p, degree = result.bare.probability(everyone[:, None], everyone), network.ends.degree
+    error = np.abs(np.r_[p.sum(axis=1), p.sum(axis=0)][degree > 0] / degree[degree > 0] - 1)
+    return {
+        "network": name,
+        "nu": result.reciprocity,
+        "degrees' error, %: mean": 100 * error.mean(),
+        "99th percentile": 100 * np.quantile(error, 0.99),
+        "returned links": returned_share(network.edges, network.n),
+        "in samples": np.mean([returned_share(result.sample(seed).get_edges(), network.n) for seed in range(10)]),
+        "AUC": held_out_auc(network, True),
+        "undirected map's": held_out_auc(network, False),
+    }
+
+
+def real():
+    print_table(real_row(name, g) for name, g in directed_networks())
+
+
+def planted():
+    def row(dim, ratio, nu, alike):
+        kappa = (1 + np.random.default_rng(0).pareto(1.7, 2000)) * 4 if alike else None
+        g = gb.generate_directed_sd(2000, dim=dim, beta=ratio * dim, reciprocity=nu, kappa_out=kappa, kappa_in=kappa, rng=1)
+        fits, seconds = zip(*(timed(gb.embed, g, dim=dim, directed=one, rng=1) for one in (True, False)), strict=True)
+        ours, plain = (gb.evaluate.alignment(one, gb.Embedding.from_coordinates(g)).median_angle for one in fits)
+        return {
+            "D": dim,
+            "beta / D": ratio,
+            "in and out": "equal" if alike else "independent",
+            "nu": nu,
+            "found": fits[0].reciprocity,
+            "found / planted beta": fits[0].beta / (ratio * dim),
+            "error, degrees": np.degrees(ours),
+            "undirected fit's": np.degrees(plain),
+            "time over its": seconds[0] / seconds[1],
+        }
+
+    shapes = [(1, 2, False), (2, 1.3, True), (2, 2, False), (2, 3, True)]
+    print_table(row(dim, ratio, nu, alike) for dim, ratio, alike in shapes for nu in (-0.5, 0, 0.4, 0.9))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (real, planted)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    args = parser.parse_args()
+    warnings.simplefilter("ignore", UserWarning)
+    gb.embed(gb.generate_directed_sd(600, rng=1), directed=True, rng=1)
+    for part in args.parts:
+        parts[part]()
