@@ -46,7 +46,9 @@ def real():
 def planted():
     def row(dim, ratio, nu, alike):
         kappa = (1 + np.random.default_rng(0).pareto(1.7, 2000)) * 4 if alike else None
-        g = gb.generate_directed_sd(2000, dim=dim, beta=ratio * dim, reciprocity=nu, kappa_out=kappa, kappa_in=kappa, rng=1)
+        g = gb.generate_directed_sd(
+            2000, dim=dim, beta=ratio * dim, reciprocity=nu, kappa_out=kappa, kappa_in=kappa, rng=1
+        )
         fits, seconds = zip(*(timed(gb.embed, g, dim=dim, directed=one, rng=1) for one in (True, False)), strict=True)
         ours, plain = (gb.evaluate.alignment(one, gb.Embedding.from_coordinates(g)).median_angle for one in fits)
         return {

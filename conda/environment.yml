@@ -13,6 +13,7 @@ dependencies:
   - babel
   - joblib>=1.4
   - lazy-loader
+  - lightgbm>=4
   - llvmlite
   - matplotlib-base
   - networkx

@@ -34,6 +34,7 @@ requirements:
     - babel
     - joblib >=1.4
     - lazy-loader
+    - lightgbm >=4
     - llvmlite
     - matplotlib-base >=3.8
     - networkx

@@ -14,15 +14,19 @@ from planted import small_maps
 
 import gt_backbone as gb
 from gt_backbone.embedding import pipeline
-from gt_backbone.embedding.features import unit_rows
 from gt_backbone.embedding.jumps import better_spots
 from gt_backbone.embedding.layer import Layer
+from gt_backbone.embedding.weighting import Weighting
 from gt_backbone.geometry.field import EXACT, Field
 from gt_backbone.geometry.model import limiting_mu
 from gt_backbone.geometry.probes import probe
 from gt_backbone.geometry.sphere import angle_between, random_positions
 from gt_backbone.graphs.clustering import mean_clustering
 from gt_backbone.graphs.reading import read_network
+
+
+def unit_rows(features):
+    return Weighting.of(features).apply(features)[0]
 
 
 def giant(name):

@@ -122,11 +122,17 @@ def _predict_links(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--source", action="append", metavar="NAME", help="only from this vertex; repeatable")
     parser.add_argument("--per-source", action="store_true", default=None, help="N links for each source")
     parser.add_argument("--missing", type=float, metavar="X", help="the share of links that is missing (default 0.1)")
+    parser.add_argument("--save", metavar="FILE", help="keep the predictor (.npz), to give it as FILE later")
+    parser.add_argument("--newcomer", nargs="+", metavar="NAME", help="the links of a new vertex with these neighbours")
     parser.add_argument("--embedding", metavar="FILE", help="use this .inf_coord map of the network")
     _add_fit(parser)
     _add_output(parser, "the links (.csv, .tsv), which are otherwise printed")
     _add_running(parser)
-    _add_network(parser, "a network, or a graph that `embed -o` wrote", "the sources' side: A, B or its name; or, ")
+    _add_network(
+        parser,
+        "a network, a graph that `embed -o` wrote, or a saved predictor",
+        "the sources' side: A, B or its name; or, ",
+    )
 
 
 def _generate(parser: argparse.ArgumentParser) -> None:

@@ -12,14 +12,14 @@ import gt_backbone as gb
 from gt_backbone.cli.running import as_flags, given
 from gt_backbone.io.options import Options
 
-_READING = [field.name for field in fields(Options)]
+READING = [field.name for field in fields(Options)]
 # With a prefix, --side says whose labels they are.
-_COMPANION_READING = [name for name in _READING if name != "side"]
+_COMPANION_READING = [name for name in READING if name != "side"]
 
 
 def read_input(args: Namespace, two_mode: bool) -> Graph:
     """FILE, or the example."""
-    options = given(args, *_READING)
+    options = given(args, *READING)
     if getattr(args, "directed", None):
         if two_mode or args.example:
             raise ValueError("--directed is for a one-mode network")

@@ -15,8 +15,6 @@ _NEIGHBOURS = 15  # UMAP's default; a row is its own first neighbour
 _EXACT_SEARCH_UP_TO = 25_000
 _REDUCED_COLUMNS = 100
 _FEWEST_ROWS_FOR_UMAP = 10
-_FEW_MEASUREMENTS = 16
-_OTHER_UNITS = 8  # times the usual size of a column's values
 _LINKS_TO_COMPARE = 5000
 # From a spectral start, short steps match UMAP's defaults in a fifth of the epochs. Small inputs can afford all.
 _LEARNING_RATE = 0.1
@@ -37,13 +35,13 @@ class Resemblance:
     measurements: np.ndarray | None = None
 
     @classmethod
-    def of(cls, features: sp.csr_array | np.ndarray, rng: np.random.Generator, by_rarity: bool = True) -> "Resemblance":
-        unit, measurements = _compared(features, by_rarity)
+    def of(cls, unit: sp.csr_array, measurements: np.ndarray | None, rng: np.random.Generator) -> "Resemblance":
+        """From what `Weighting.apply` returns."""
+        row = np.full(unit.shape[0], -1)
         present = np.flatnonzero(np.diff(unit.indptr))
         unit = unit[present][:, np.unique(unit.indices)]
         fingerprint = unit @ np.random.default_rng(0).standard_normal((unit.shape[1], 2))
         _, first, member = np.unique(fingerprint.round(11), axis=0, return_index=True, return_inverse=True)
-        row = np.full(features.shape[0], -1)
         row[present] = member.ravel()
         distinct = unit[first]
         return cls(row, distinct, *_nearest(distinct, int(rng.integers(2**31))), measurements)
@@ -114,43 +112,6 @@ class Resemblance:
             colatitude, longitude = reducer.fit_transform(np.ones((count, 1))).astype(float).T
         across = np.sin(colatitude)
         return np.c_[across * np.cos(longitude), across * np.sin(longitude), np.cos(colatitude)]
-
-
-def unit_rows(features: sp.csr_array | np.ndarray) -> sp.csr_array:
-    """Rows of length 1 or 0, whose products say how alike two vertices are."""
-    return _compared(features)[0]
-
-
-def _compared(features: sp.csr_array | np.ndarray, by_rarity: bool = True) -> tuple[sp.csr_array, np.ndarray | None]:
-    """A column that most rows fill, with varied values, is a measurement. The others are words: rare ones weigh more.
-
-    Measurements are standardised, and joined by a constant column so that near values have a high cosine.
-    """
-    from sklearn.preprocessing import normalize
-
-    matrix = sp.csc_array(features, dtype=float, copy=True)  # one form for all inputs, so that ties break alike
-    matrix.eliminate_zeros()
-    is_known, count = np.bincount(matrix.indices, minlength=matrix.shape[0]) > 0, np.diff(matrix.indptr)
-    if not matrix.nnz:
-        raise ValueError("every feature is zero for every vertex")
-    is_measured = 2 * count > is_known.sum()
-    is_measured[is_measured] = [
-        np.ptp(matrix.data[matrix.indptr[i] : matrix.indptr[i + 1]]) > 0 for i in np.flatnonzero(is_measured)
-    ]
-    is_word = ~is_measured & (count > 0)
-    values, words, count = matrix[:, is_measured].toarray(), matrix[:, is_word], count[is_word]
-    unit = 1.0
-    if words.nnz:
-        size = np.sqrt(words.power(2).sum(axis=0) / count)
-        usual, rarity = np.quantile(size, 0.5, method="lower"), 1 + np.log((1 + len(is_known)) / (1 + count))
-        words = words @ sp.diags_array(rarity**by_rarity * np.where(size > _OTHER_UNITS * usual, usual / size, 1))
-        unit = np.abs(words.data).mean()
-    if not is_measured.any():
-        return normalize(sp.csr_array(words)), None
-    values = (values - values[is_known].mean(axis=0)) / values[is_known].std(axis=0)
-    joined = sp.hstack([words, sp.csc_array(unit * np.c_[values, np.ones(len(values))] * is_known[:, None])], "csr")
-    are_few = not words.nnz and values.shape[1] <= _FEW_MEASUREMENTS
-    return normalize(joined), np.where(is_known[:, None], values, np.nan) if are_few else None
 
 
 def _simple_links(pairs: np.ndarray, n: int) -> sp.csr_array:

@@ -20,6 +20,7 @@ from gt_backbone.embedding.settings import FitSettings
 from gt_backbone.embedding.spread import Scatter, finished
 from gt_backbone.embedding.start import completed, structural_start
 from gt_backbone.embedding.trend import Trend
+from gt_backbone.embedding.weighting import Weighting
 from gt_backbone.geometry.coordinates import Coordinates
 from gt_backbone.geometry.field import Field
 from gt_backbone.geometry.forest import build_forest
@@ -169,7 +170,9 @@ def embed_network(
             origin = Origin(_STARTS["given"], fixed=int(is_fixed.sum()))
         else:
             by_rarity = settings.start != "umap"  # FiD-Mercator weighs all words alike
-            resemblance = None if matrix is None else Resemblance.of(matrix, feature_rng, by_rarity)
+            resemblance = (
+                None if matrix is None else Resemblance.of(*Weighting.of(matrix, by_rarity).apply(matrix), feature_rng)
+            )
             seeds = [draw_seed(fit_rng) for _ in range(settings.n_maps)]
             if len(seeds) == 1:
                 fits = [fit_positions(network, beta.value, settings, resemblance, seeds[0], run, given, progress, True)]

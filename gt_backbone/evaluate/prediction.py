@@ -13,7 +13,6 @@ from gt_backbone.embedding.fit import embed
 from gt_backbone.embedding.result import Embedding
 from gt_backbone.evaluate.contest import NON_LINKS, Contest, Score
 from gt_backbone.graphs.align import align_features, align_rows
-from gt_backbone.graphs.arrays import is_among
 from gt_backbone.graphs.identity import locate_links
 from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.reading import Side, read_network, require_links
@@ -40,7 +39,7 @@ class LinkPrediction(Summarised):
     fraction : float
         The share of all links that was hidden.
     n_test, n_dropped : int
-        The hidden links that were scored, and those with an end outside the giant component, which were not.
+        The hidden links that were scored, and those with an end that is unseen or outside the giant component.
     scheme, k
         The settings.
     auc_is_sampled : bool
@@ -81,7 +80,7 @@ class LinkPrediction(Summarised):
             lines.append(f"  {row.Index}: precision {row.precision:.3f}, AUC {row.auc:.3f}{at_k}")
         notes = {
             "the map has seen the test links, so this measures fit, not prediction": self.scheme == "complete",
-            f"not tested: {self.n_dropped:,} with an end outside the giant component": self.n_dropped,
+            f"not tested: {self.n_dropped:,} with an end that is unseen or outside the giant component": self.n_dropped,
             f"AUC is against {NON_LINKS:,} random unlinked pairs": self.auc_is_sampled,
         }
         return "\n".join(lines + [f"  {note}" for note, applies in notes.items() if applies])
@@ -97,7 +96,7 @@ class _Task(NamedTuple):
 def _read(g: Graph | Embedding, side: Side, options: dict[str, Any]) -> Network:
     if isinstance(g, Embedding):
         return g.network
-    network = require_links(read_network(g, side))
+    network = require_links(read_network(g, side, directed=options.get("directed", False)))
     if network.side is not None and not isinstance(options.get("init"), Embedding):
         options.setdefault("dim", 1)  # as in embed_bipartite
     return network
@@ -117,7 +116,7 @@ def _with_links(network: Network, links: np.ndarray) -> Network:
 
 
 def _without(network: Network, test: np.ndarray) -> Network:
-    return network.only_links(~is_among(network.edges, test, network.n))
+    return network.only_links(~network.is_among(network.edges, test))
 
 
 def _giant_component(train: Network, test: np.ndarray) -> tuple[Network, np.ndarray, np.ndarray]:
@@ -156,7 +155,11 @@ def _predict(
     always_seen = require_links(_without(network, hidden))
     complete = _with_links(network, np.r_[always_seen.edges, hidden])
     if isinstance(g, Embedding):
-        if scheme != "complete" or features is not None or options.keys() - {"n_jobs", "progress"}:
+        if (
+            scheme != "complete"
+            or features is not None
+            or options.keys() - {"n_jobs", "progress"} - ({"directed"} if network.is_directed else set())
+        ):
             raise ValueError("an Embedding is scored as it is, with scheme='complete'; to fit new maps, give its graph")
         at = g.bare
     elif scheme == "complete":
@@ -178,7 +181,7 @@ def _predict(
             scores.append(contest.predictor(predictor))
         with threads(options["n_jobs"]) as run:
             scores += [contest.map(at), *contest.baselines(run)]
-        headline = scores[0].precision, scores[0].auc, scores[-3].precision, scores[-3].auc
+        headline = scores[0].precision, scores[0].auc, scores[-4].precision, scores[-4].auc
         counts = len(scored), len(test) - len(scored)
         fraction, flags = len(test) / len(complete.edges), (contest.is_sampled, contest.is_exact)
         results.append(LinkPrediction(fraction, *headline, *counts, scheme, *flags, k, tuple(scores)))
@@ -189,6 +192,7 @@ def link_prediction(
     g: Graph | Embedding,
     features: Any = None,
     *,
+    directed: bool = False,
     fraction: float = 0.1,
     scheme: str | None = None,
     test_pairs: Any = None,
@@ -200,7 +204,7 @@ def link_prediction(
     progress: bool | None = None,
     **options: Any,
 ) -> LinkPrediction:
-    """Hide links, and compare how `fit_link_predictor`, a map, resource allocation, L3 and EASE rank them.
+    """Hide links, and see how `fit_link_predictor`, a map, resource allocation, L3, EASE and popularity rank them.
 
     Parameters
     ----------
@@ -208,6 +212,8 @@ def link_prediction(
         Two-mode if it has ``vp.side`` or ``side`` is given. An Embedding is scored as it is, in the complete scheme.
     features : optional
         As in `embed`. The predictor uses them too.
+    directed : bool
+        Hide, predict and score ordered pairs. The baselines follow the direction too.
     fraction : float
         The share of the links to hide, at random.
     scheme : {"held-out", "complete"}, optional
@@ -215,6 +221,7 @@ def link_prediction(
         "complete" embeds all links, hidden ones included, so it measures fit, not prediction.
     test_pairs : array_like or DataFrame, optional
         Your own test links in place of ``fraction``, as pairs of vertices, indices or names. Those in ``g`` are hidden.
+        Those with a vertex that ``g`` lacks, as later links have, are dropped and counted.
     by : {"name", "index"}, optional
         What integers in ``test_pairs`` mean. Needed where the names are numbers too, unless the pairs are a DataFrame.
     k : int
@@ -233,15 +240,15 @@ def link_prediction(
     >>> gb.evaluate.link_prediction(gb.generate_sd(100, rng=1), rng=1).auc > 0.8
     True
     """
-    network, rng = _read(g, side, options), as_generator(rng)
-    tests = (
-        _random_tests(network, [fraction], rng)
-        if test_pairs is None
-        else [locate_links(network, test_pairs, by, "test_pairs")]
-    )
-    return _predict(
-        g, network, tests, _Task(features, scheme, k, options | {"n_jobs": n_jobs, "progress": progress}), rng
-    )[0]
+    options |= {"directed": True} if directed else {}
+    network, rng, n_unseen = _read(g, side, options), as_generator(rng), 0
+    if test_pairs is None:
+        (test,) = _random_tests(network, [fraction], rng)
+    else:
+        test, n_unseen = locate_links(network, test_pairs, by, "test_pairs")
+    task = _Task(features, scheme, k, options | {"n_jobs": n_jobs, "progress": progress})
+    (result,) = _predict(g, network, [test], task, rng)
+    return replace(result, n_dropped=result.n_dropped + n_unseen)
 
 
 def link_prediction_curve(

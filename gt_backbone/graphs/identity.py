@@ -3,6 +3,7 @@
 Text and pandas objects are names, and a ``Vertex`` is itself. A bare integer is an index, unless it could be a name.
 """
 
+import numbers
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 from graph_tool import Vertex, VertexPropertyMap
 
-from gt_backbone.graphs.names import SHARED, as_names
+from gt_backbone.graphs.names import ABSENT, SHARED, as_names
 from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.nonlinks import as_links
 from gt_backbone.runtime.checks import examples, require_choice, require_count
@@ -146,19 +147,23 @@ def locate(network: Network, vertices: Any, by: str | None = None, side: str | N
     return rows
 
 
+def _sides_of(network: Network, first: Any, second: Any) -> Sequence[bool | None]:
+    if network.side is None:
+        return None, None
+    own, other = _side_told_by(network, first), _side_told_by(network, second)
+    own = other is False if own is None else own
+    return own, not own if other is None else other
+
+
 def locate_pairs(
     network: Network, first: Any, second: Any, by: str | None = None, sides: Sequence[str] | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows of both ends, broadcast. Where both sides have a name, the first is on side A unless told otherwise."""
-    wanted: Sequence[bool | None] = (None, None)
+    wanted = _sides_of(network, first, second)
     if sides is not None:
         if isinstance(sides, str) or len(sides) != 2:
             raise ValueError(f"sides takes the side of each end, as in ('B', 'B'), not {sides!r}")
         wanted = [network.require_side(side, "sides") for side in sides]
-    elif network.side is not None:
-        own, other = _side_told_by(network, first), _side_told_by(network, second)
-        own = other is False if own is None else own
-        wanted = own, not own if other is None else other
     found = [_find(network, end, by, is_b) for end, is_b in zip((first, second), wanted, strict=True)]
     i, j, is_assumed = np.broadcast_arrays(found[0][0], found[1][0], found[0][1] | found[1][1] | (sides is not None))
     for rows, is_b in zip((i, j), wanted, strict=True):
@@ -168,8 +173,27 @@ def locate_pairs(
     return i, j
 
 
-def locate_links(network: Network, pairs: Any, by: str | None, what: str) -> np.ndarray:
-    """Pairs that could be links, from the rows of a table, each once and with its ends ordered as in a link."""
+def _are_known(network: Network, given: Any, by: str | None, is_b: bool | None) -> np.ndarray:
+    """Whether each name or index in a column is that of a vertex. Where the sides share names, on this side."""
+    values = np.asarray(given, dtype=object)
+    is_text = np.array([isinstance(one, str) for one in values], bool)
+    is_name = is_text | (by == "name") | (by is None and isinstance(given, pd.Series) and not is_vertex_index(given))
+    is_index = ~is_name & np.array([isinstance(one, numbers.Integral) for one in values], bool)
+    is_known = np.ones(len(values), bool)
+    is_known[is_name] = (
+        network.directory(None if network.directory().names.is_unique else is_b).find(values[is_name]) != ABSENT
+    )
+    if by is None and is_index.any():
+        _require_clear(network, values[is_index].astype(np.int64), is_b)
+    is_known[is_index] = np.isin(values[is_index].astype(np.int64), network.vertices)
+    return is_known
+
+
+def locate_links(network: Network, pairs: Any, by: str | None, what: str) -> tuple[np.ndarray, int]:
+    """Pairs that could be links, from the rows of a table, each once and with its ends ordered as in a link.
+
+    The distinct rows with a vertex that the network lacks are left out, and counted.
+    """
     if not isinstance(pairs, pd.DataFrame | np.ndarray):  # a set, or graph-tool's edges
         pairs = np.array([tuple(pair) if isinstance(pair, Iterable) else pair for pair in pairs], dtype=object)
     is_frame = isinstance(pairs, pd.DataFrame)
@@ -179,12 +203,20 @@ def locate_links(network: Network, pairs: Any, by: str | None, what: str) -> np.
     if is_frame and "source_side" in pairs:
         is_b = pairs["source_side"] == "B"
         ends = [ends[end].astype(object).mask(is_b, ends[1 - end]).rename(None) for end in (0, 1)]
-    rows = np.column_stack(locate_pairs(network, ends[0], ends[1], by))
+    is_known = np.all(
+        [_are_known(network, end, by, is_b) for end, is_b in zip(ends, _sides_of(network, *ends), strict=True)], axis=0
+    )
+    if not is_known.any():
+        raise ValueError(
+            f"no row of {what} has two vertices of the graph: they are like {examples(np.asarray(ends[0]))}"
+        )
+    unseen = {tuple(pair) for pair in zip(*(as_names(np.asarray(end)[~is_known]) for end in ends), strict=True)}
+    rows = np.column_stack(locate_pairs(network, ends[0][is_known], ends[1][is_known], by))
     first, second = (rows if network.side is None else network.side[rows]).T
     if (first == second).any():
         which = "one vertex twice" if network.side is None else "two vertices of one side"
         raise ValueError(f"{what} cannot hold {which}: {examples(network.names[rows[first == second]])}")
-    return np.unique(as_links(network, rows), axis=0)
+    return np.unique(as_links(network, rows), axis=0), len(unseen)
 
 
 def locate_sources(network: Network, source: Any, by: str | None, side: str | None) -> np.ndarray:

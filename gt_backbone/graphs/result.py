@@ -33,8 +33,35 @@ class VertexMap:
         return result.__dict__.setdefault(self.name, result.network.vertex_map(result.values[self.name]))
 
 
+def _table(columns: dict[Any, Any], index: list[Any], title: Any, is_series: bool) -> pd.DataFrame | pd.Series:
+    is_default = title is None and index == list(range(len(index)))
+    frame = pd.DataFrame(columns, None if is_default else pd.Index(index, name=title))
+    return frame.iloc[:, 0] if is_series else frame
+
+
+class _PlainTable:
+    """Pickles as plain arrays, and unpickles as the table. pandas' own pickles are tied to its version."""
+
+    def __init__(self, table: pd.DataFrame | pd.Series) -> None:
+        items = [(table.name, table)] if isinstance(table, pd.Series) else table.items()
+        self._parts = {name: column.to_numpy() for name, column in items}, table.index.tolist(), table.index.name
+        self._is_series = isinstance(table, pd.Series)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _table, (*self._parts, self._is_series)
+
+
 class Summarised:
-    """Shows its ``str`` at a prompt and in a notebook too."""
+    """Shows its ``str`` at a prompt and in a notebook too, and pickles only its fields."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
+        return {
+            name: _PlainTable(one) if isinstance(one, pd.DataFrame | pd.Series) else one for name, one in state.items()
+        }
+
+    def __copy__(self) -> "Summarised":
+        return self  # it is frozen
 
     def __repr__(self) -> str:
         return self.__str__()
@@ -71,9 +98,6 @@ class Result(Summarised):
         hidden = {"network", "values", "origin", "others"}
         hidden |= {name for name in dir(type(self)) if ":meta private:" in str(getattr(type(self), name).__doc__)}
         return [name for name in super().__dir__() if name not in hidden]
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each visible vertex, indexed by vertex: name, side if two-mode, degree and the maps.

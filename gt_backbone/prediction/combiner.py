@@ -2,16 +2,17 @@
 
 import math
 import warnings
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import StandardScaler
 
+from gt_backbone.prediction.directions import DIRECTED_FAMILIES, RISING_IF_DIRECTED
 from gt_backbone.prediction.likeness import LIKENESS_SCORES
+from gt_backbone.prediction.trees import Trees
+from gt_backbone.runtime.workers import Mapper
 
 FAMILIES = {
     "common neighbours": ("common neighbours", "resource allocation", "Jaccard", "overlap"),
@@ -20,9 +21,11 @@ FAMILIES = {
     "features": LIKENESS_SCORES,
     "the map": ("map", "map angle"),
     "degrees": ("first degree", "second degree"),
-}
+} | DIRECTED_FAMILIES
 _RISING = ("resource allocation", "L3", "allocation over three", "EASE", "EASE, light", "map", *LIKENESS_SCORES)
 _SIGNED = ("map", "map angle", *LIKENESS_SCORES)
+_GROWTH = {"num_iterations": 80, "learning_rate": 0.1, "min_data_in_leaf": 40, "lambda_l2": 10}
+_GROWTH |= {"feature_fraction": 0.5}
 
 
 class Examples(NamedTuple):
@@ -31,56 +34,62 @@ class Examples(NamedTuple):
     weight: np.ndarray  # the pairs that each stands for
     key: np.ndarray  # one for each pair, in whichever split it comes
 
-    def take(self, rows: np.ndarray) -> "Examples":
-        return Examples(self.scores[rows], *(column[rows] for column in self[1:]))
+
+def _terms(scores: pd.DataFrame, typical: np.ndarray) -> np.ndarray:
+    """Two rows for each score: one that follows its large values, and one its small."""
+    values, is_signed = scores.to_numpy(np.float32).T, scores.columns.isin(_SIGNED)
+    terms = np.arcsinh(np.multiply.outer([1, 20], 1 / typical).astype(np.float32)[..., None] * values)
+    terms[:, is_signed] = values[is_signed], np.logaddexp(0, 3 * values[is_signed])
+    return terms.reshape(2 * len(values), -1)
 
 
+@dataclass(frozen=True, eq=False)
 class Combiner:
     """The mean log-odds of a logistic regression, which needs few examples, and of boosted trees, which use many."""
 
-    def __init__(self, examples: Examples) -> None:
+    typical: np.ndarray
+    weights: np.ndarray
+    intercept: float
+    borders: list[np.ndarray]  # of the bins of each score, and of the regression's log-odds
+    trees: Trees
+    boost: float  # the trees saw odds this many times the real ones
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_scaler" in state:  # format 2 held scikit-learn's models
+            scaler, line, trees = state["_scaler"], state["_line"], Trees.of_format_2(state["_trees"])
+            weights = line.coef_[0] / scaler.scale_
+            intercept = float(line.intercept_[0] - weights @ scaler.mean_)
+            state = vars(Combiner(state["_typical"], weights, intercept, state["_borders"], trees, state["_boost"]))
+        vars(self).update(state)
+
+    @classmethod
+    def without_trees(cls, examples: Examples) -> "Combiner":
+        from sklearn.linear_model import LogisticRegression
+
         scores, is_link, weight, _ = examples
-        self._typical = scores[is_link].abs().mean().to_numpy() + 1e-9
-        terms = self._terms(scores)
-        self._scaler = StandardScaler().fit(terms)
-        self._line = LogisticRegression(C=0.3, solver="newton-cholesky", tol=1e-7, max_iter=50)
+        typical = scores[is_link].abs().mean().to_numpy(float) + 1e-9
+        terms = _terms(scores, typical).T.astype(float)
+        mean, scale = terms.mean(axis=0), terms.std(axis=0) + 1e-9
+        model = LogisticRegression(C=0.3, solver="newton-cholesky", tol=1e-7, max_iter=50)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about convergence, on networks whose links are certain
-            self._line.fit(self._scaler.transform(terms), is_link, weight)
-        n_links = int(is_link.sum())
-        self._trees = HistGradientBoostingClassifier(
-            learning_rate=0.1,
-            max_iter=80,
-            max_leaf_nodes=int(np.clip(math.sqrt(n_links) / 4, 4, 31)),
-            min_samples_leaf=40,
-            l2_regularization=10,
-            max_features=0.5,
-            monotonic_cst=[int(name in _RISING) for name in scores] + [1],
-            early_stopping=False,
-            random_state=0,
-        )
-        # Trees that start from odds of one in thousands overshoot, so they see odds that are nearer even.
-        self._boost = max(1.0, 0.03 * weight[~is_link].sum() / n_links)
-        line = self._line.decision_function(self._scaler.transform(terms))
+            model.fit((terms - mean) / scale, is_link, weight)
+        weights = model.coef_[0] / scale
+        intercept = float(model.intercept_[0] - weights @ mean)
         # Bins that followed the weights would spend none on the few likely pairs.
-        columns, levels = np.c_[scores, line].T, np.linspace(0, 1, 62)[1:-1]
-        self._borders = [
-            np.unique(np.r_[np.quantile(one[::7], levels), np.quantile(one[is_link], levels)]) for one in columns
-        ]
-        self._trees.fit(self._binned(scores, line), is_link, np.where(is_link, 1, weight / self._boost))
+        columns, levels = [*scores.to_numpy().T, terms @ weights + intercept], np.linspace(0, 1, 62)[1:-1]
+        borders = [np.unique([np.quantile(one[::7], levels), np.quantile(one[is_link], levels)]) for one in columns]
+        # Trees that start from odds of one in thousands overshoot, so they see odds that are nearer even.
+        boost = max(1.0, float(0.03 * weight[~is_link].sum() / is_link.sum()))
+        return cls(typical, weights, intercept, borders, Trees.empty(0), boost)
 
-    def _binned(self, scores: pd.DataFrame, line: np.ndarray) -> np.ndarray:
-        return np.column_stack(list(map(np.searchsorted, self._borders, [*scores.to_numpy().T, line])))
+    def inputs(self, scores: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """The regression's log-odds, and the bins. Sums go term by term, so that no row depends on its place."""
+        line = sum(map(np.multiply, self.weights[:, None], _terms(scores, self.typical))) + np.array(self.intercept)
+        return line, np.array(list(map(np.searchsorted, self.borders, [*scores.to_numpy().T, line])), np.uint8)
 
-    def _terms(self, scores: pd.DataFrame) -> np.ndarray:
-        values = scores.to_numpy(float)
-        relative, is_signed = values / self._typical, scores.columns.isin(_SIGNED)
-        coarse, fine = (np.arcsinh(relative * factor) for factor in (1, 20))
-        return np.c_[np.where(is_signed, values, coarse), np.where(is_signed, np.logaddexp(0, 3 * values), fine)]
-
-    def logit(self, scores: pd.DataFrame) -> np.ndarray:
-        line = self._line.decision_function(self._scaler.transform(self._terms(scores)))
-        return (line + self._trees.decision_function(self._binned(scores, line)) - math.log(self._boost)) / 2
+    def combined(self, line: np.ndarray, bins: np.ndarray) -> np.ndarray:
+        return (line + self.trees.logit(bins) - math.log(self.boost)) / 2
 
 
 class Calibrated(NamedTuple):
@@ -89,36 +98,49 @@ class Calibrated(NamedTuple):
     logits: np.ndarray
 
     def logit(self, scores: pd.DataFrame) -> np.ndarray:
-        raw = self.combiner.logit(scores)
+        raw = self.combiner.combined(*self.combiner.inputs(scores))
         return raw + np.interp(raw, self.knots, self.logits - self.knots)
 
 
-def learn(examples: Examples) -> tuple[Calibrated, np.ndarray, dict[str, float]]:
-    """The combination; each example's log-odds from one that never saw it; and each family's share of the credit."""
-    unseen, harm = np.empty(len(examples.key)), dict.fromkeys(FAMILIES, 0.0)
-    fold = pd.util.hash_array(examples.key) % 3
-    for own in (fold == index for index in range(3)):
-        combiner, test = Combiner(examples.take(~own)), examples.take(own)
-        unseen[own] = combiner.logit(test.scores)
-    order = np.random.default_rng(0).permutation(len(test.key))
-    for family, names in FAMILIES.items():
-        shuffled = test.scores.assign(
-            **{name: test.scores[name].to_numpy()[order] for name in names if name in test.scores}
-        )
-        harm[family] = max(0.0, float(np.mean((unseen[own] - combiner.logit(shuffled))[test.is_link])))
-
-    # A broken line through a few knots keeps the ranking, and mends a combination that is too sure or too shy.
-    knots = np.unique(np.quantile(unseen[examples.is_link], [0.05, 0.5, 0.8, 0.97]))
-    hats = np.column_stack([np.interp(unseen, knots, row) for row in np.eye(len(knots))])
+def calibration(raw: np.ndarray, is_link: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A broken line through a few knots keeps the ranking, and mends log-odds that are too sure or too shy."""
+    knots = np.unique(np.quantile(raw[is_link], [0.05, 0.5, 0.8, 0.97]))
+    hats = np.column_stack([np.interp(raw, knots, row) for row in np.eye(len(knots))])
     shift = np.zeros(len(knots))
     for _ in range(10):
-        p = expit(unseen + hats @ shift)
-        gradient = hats.T @ (examples.weight * (examples.is_link - p)) - 3 * shift
-        shift += np.linalg.solve((hats.T * (examples.weight * p * (1 - p))) @ hats + 3 * np.eye(len(knots)), gradient)
-    logits = np.maximum.accumulate(knots + shift - 0.3 * knots) + 0.3 * knots
-    total = sum(harm.values()) or 1
-    return (
-        Calibrated(Combiner(examples), knots, logits),
-        unseen,
-        {name: value / total for name, value in harm.items() if value},
-    )
+        p = expit(raw + hats @ shift)
+        gradient = hats.T @ (weight * (is_link - p)) - 3 * shift
+        shift += np.linalg.solve((hats.T * (weight * p * (1 - p))) @ hats + 3 * np.eye(len(knots)), gradient)
+    return knots, np.maximum.accumulate(knots + shift - 0.3 * knots) + 0.3 * knots
+
+
+def _credit(combiner: Combiner, examples: Examples) -> dict[str, float]:
+    """Each family's share of what the links' log-odds lose when its scores are swapped for those of other pairs."""
+    links, harm = examples.scores[examples.is_link], {}
+    others = examples.scores.sample(len(links), random_state=0).set_axis(links.index)
+    for family, names in {"none": (), **FAMILIES}.items():
+        swapped = links.assign(**{name: others[name] for name in names if name in links})
+        harm[family] = -float(combiner.combined(*combiner.inputs(swapped)).mean())
+    harm = {family: value - harm["none"] for family, value in harm.items() if value > harm["none"]}
+    return {family: value / sum(harm.values()) for family, value in harm.items()}
+
+
+def learn(examples: Examples, run: Mapper) -> tuple[Calibrated, np.ndarray, dict[str, float]]:
+    """The combination; each example's log-odds from trees that never saw it; and each family's share of the credit.
+
+    Each half of the pairs grows trees, which the other half judges. The combination has the mean of both.
+    """
+    scores, is_link, weight, key = examples
+    combiner, is_first = Combiner.without_trees(examples), pd.util.hash_array(key) % 2 == 0
+    line, bins = combiner.inputs(scores)
+    options: dict[str, Any] = _GROWTH | {"num_leaves": int(np.clip(math.sqrt(is_link.sum()) / 5, 4, 31))}
+    options["monotone_constraints"] = [int(name in _RISING + RISING_IF_DIRECTED) for name in scores] + [1]
+    boosted, unseen = np.where(is_link, 1, weight / combiner.boost), np.empty(len(key))
+
+    def grow(own: np.ndarray) -> Trees:
+        trees = Trees.grown(bins[:, own], is_link[own], boosted[own], options | {"seed": int(own[0])})
+        unseen[~own] = replace(combiner, trees=trees).combined(line[~own], bins[:, ~own])
+        return trees
+
+    combiner = replace(combiner, trees=Trees.mean_of(list(run(grow, (is_first, ~is_first)))))
+    return Calibrated(combiner, *calibration(unseen, is_link, weight)), unseen, _credit(combiner, examples)

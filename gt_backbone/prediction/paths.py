@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gt_backbone.graphs.network import Network
 from gt_backbone.runtime.kernels import kernel, subroutine
 
 PATH_SCORES = ("common neighbours", "resource allocation", "paths of three", "L3", "allocation over three")
@@ -36,8 +37,8 @@ def _clear(sums: np.ndarray, reached: np.ndarray, count: int) -> None:
 
 
 @kernel
-def path_scores(pairs: np.ndarray, indptr: np.ndarray, indices: np.ndarray) -> np.ndarray:
-    """A column for each of PATH_SCORES. It is fastest if pairs are sorted by their first end, the larger one."""
+def _path_scores(pairs: np.ndarray, indptr: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    """A column for each of PATH_SCORES. It is fastest if pairs are sorted by their first end."""
     n = len(indptr) - 1
     scores, sums, reached = np.zeros((len(pairs), 5)), np.zeros((n, 3)), np.empty(n, np.int32)
     source, count = -1, 0
@@ -50,8 +51,8 @@ def path_scores(pairs: np.ndarray, indptr: np.ndarray, indices: np.ndarray) -> n
         scores[row, 0], scores[row, 1] = sums[target, 0], sums[target, 1]
         for slot in range(indptr[target], indptr[target + 1]):
             middle = indices[slot]
-            if sums[middle, 0]:
-                degree = indptr[middle + 1] - indptr[middle]
+            degree = indptr[middle + 1] - indptr[middle]
+            if sums[middle, 0] and degree <= LARGEST_MIDDLE:
                 scores[row, 2] += sums[middle, 0]
                 scores[row, 3] += sums[middle, 2] / np.sqrt(degree)
                 scores[row, 4] += sums[middle, 1] / degree
@@ -84,7 +85,7 @@ def bar(source: int, indptr: np.ndarray, indices: np.ndarray, is_barred: np.ndar
 
 
 @kernel
-def path_partners(sources: np.ndarray, counts: np.ndarray, indptr: np.ndarray, indices: np.ndarray) -> np.ndarray:
+def _path_partners(sources: np.ndarray, counts: np.ndarray, indptr: np.ndarray, indices: np.ndarray) -> np.ndarray:
     """For each source, its unlinked pairs that are best by resource allocation, and by L3 over the strongest paths."""
     n = len(indptr) - 1
     out, filled = np.empty((2 * counts.sum(), 2), np.int32), 0
@@ -119,3 +120,24 @@ def path_partners(sources: np.ndarray, counts: np.ndarray, indptr: np.ndarray, i
         bar(source, indptr, indices, is_barred, False)
         _clear(sums, reached, count)
     return out[:filled]
+
+
+class Paths:
+    def __init__(self, network: Network) -> None:
+        self._links, self._degree = (network.adjacency.indptr, network.adjacency.indices), network.degree
+        self._two_steps = network.adjacency @ np.where(network.degree > LARGEST_MIDDLE, 0, network.degree).astype("f4")
+
+    def _cost(self, pairs: np.ndarray) -> float:
+        is_first = np.bincount(pairs[:, 0], minlength=len(self._degree)) > 0
+        return 3 * float(self._two_steps[is_first].sum()) + self._degree[pairs[:, 1]].sum()
+
+    def scores(self, pairs: np.ndarray) -> np.ndarray:
+        """Either end gives the same scores. The walks start from the first ends or the larger, as is less work."""
+        larger_first = np.where(np.less(*self._degree[pairs].T)[:, None], pairs[:, ::-1], pairs)
+        pairs, scores = min(pairs, larger_first, key=self._cost), np.empty((len(pairs), len(PATH_SCORES)))
+        order = np.argsort(pairs[:, 0], kind="stable")
+        scores[order] = _path_scores(pairs[order].astype(np.int32), *self._links)
+        return scores
+
+    def partners(self, sources: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        return _path_partners(sources, counts, *self._links)

@@ -2,27 +2,35 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from graph_tool import Graph
 from scipy.special import expit
-from threadpoolctl import threadpool_limits
 
-from gt_backbone.graphs.arrays import is_among, pair_keys
+from gt_backbone.embedding.features import Resemblance
+from gt_backbone.embedding.weighting import Weighting
+from gt_backbone.geometry.coordinates import Coordinates
 from gt_backbone.graphs.identity import locate_pairs, pair_table, prediction_sources
 from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.nonlinks import all_partners, as_links, count_non_links, sample_non_links
 from gt_backbone.graphs.result import Summarised
-from gt_backbone.prediction.combiner import Calibrated
-from gt_backbone.prediction.measures import best_of_each
-from gt_backbone.prediction.scores import Scores, thinned
-from gt_backbone.runtime.workers import thread_count, threads
+from gt_backbone.io.output import FilePath
+from gt_backbone.prediction.archive import read_archive, write_archive
+from gt_backbone.prediction.combiner import Calibrated, Combiner
+from gt_backbone.prediction.likeness import LIKENESS_SCORES
+from gt_backbone.prediction.measures import best_of_each, best_rank
+from gt_backbone.prediction.newcomer import NewcomerScores
+from gt_backbone.prediction.scores import Features, Scores, thinned
+from gt_backbone.prediction.trees import Trees
+from gt_backbone.runtime.checks import require_count
+from gt_backbone.runtime.workers import threads
 
 CANDIDATES = 10  # from each score, for a source, and one more for each of its links
-EXACT_UP_TO_PAIRS = 300_000
+EXACT_UP_TO_PAIRS, EXACT_FOR_EACH_SOURCE = 300_000, 10_000_000
+_SHORTLIST = 200  # of a newcomer's pairs, from each score
 _SATURATION = 3  # how sharply a probability levels off below 1
 _SOURCES_AT_ONCE = 5000
 _PAIRS_AT_ONCE = 500_000
@@ -44,20 +52,22 @@ def as_probability(logit: np.ndarray) -> np.ndarray:
 
 def allocation_score(network: Network) -> str:
     """Across the sides of a two-mode network, resource allocation follows paths of three links."""
-    return "resource allocation" if network.side is None else "allocation over three"
+    return (
+        "onward" if network.is_directed else "resource allocation" if network.side is None else "allocation over three"
+    )
 
 
 class FixedCombination(NamedTuple):
     """For a network too small to learn from: a few scores, which each share out as many links as it has."""
 
-    factors: pd.Series
+    factors: dict[str, float]
 
     @classmethod
     def on(cls, scores: Scores) -> "FixedCombination":
         network = scores.network
         pairs = sample_non_links(network, EXACT_UP_TO_PAIRS, np.random.default_rng(0))
         totals = cls._parts(scores.of(pairs, map)).mean() * count_non_links(network)
-        return cls(len(network.edges) / totals[totals > 0] / max(1, (totals > 0).sum()))
+        return cls((len(network.edges) / totals[totals > 0] / max(1, (totals > 0).sum())).to_dict())
 
     @staticmethod
     def _parts(table: pd.DataFrame) -> pd.DataFrame:
@@ -65,7 +75,10 @@ class FixedCombination(NamedTuple):
         return parts.assign(map=expit(3 * table["map"].astype(float)))
 
     def logit(self, table: pd.DataFrame) -> np.ndarray:
-        return np.log(self._parts(table)[self.factors.index].to_numpy() @ self.factors.to_numpy() + 1e-12)
+        parts = self._parts(table)
+        return np.log(
+            sum((parts[name].to_numpy() * one for name, one in self.factors.items()), np.full(len(table), 1e-12))
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,6 +102,30 @@ class LinkPredictor(Summarised):
     held_out: HeldOut | None
     _n_jobs: int | None
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if isinstance(state["_combination"], FixedCombination):  # format 2 held a Series
+            state["_combination"] = FixedCombination(dict(state["_combination"].factors))
+        vars(self).update(state)
+
+    def save(self, path: FilePath) -> None:
+        """Write a ``.npz`` file of plain numbers and text, with the network's links and names, for `load`."""
+        write_archive(replace(self, _n_jobs=None), path)
+
+    @classmethod
+    def load(cls, path: FilePath, *, n_jobs: int | None = None) -> "LinkPredictor":
+        """Open what `save` wrote, under any versions of the libraries. No code in the file is run.
+
+        Examples
+        --------
+        >>> path = getfixture("tmp_path") / "women.npz"
+        >>> gb.fit_link_predictor(gb.datasets.southern_women(), rng=1).save(path)
+        >>> len(gb.LinkPredictor.load(path).predict_newcomer(["E1", "E2"], 3))
+        3
+        """
+        scoring = Scores, Features, Resemblance, Weighting, Coordinates
+        kinds = cls, HeldOut, Calibrated, Combiner, Trees, FixedCombination, *scoring
+        return replace(read_archive(path, kinds), _n_jobs=n_jobs)
+
     @property
     def network(self) -> Network:
         """:meta private:"""
@@ -104,12 +141,11 @@ class LinkPredictor(Summarised):
 
         :meta private:
         """
-        pairs, logits = as_links(self.network, pairs), [np.empty(0)]
-        with threads(self._n_jobs) as run, threadpool_limits(thread_count(self._n_jobs), "openmp"):
-            for start in range(0, len(pairs), _PAIRS_AT_ONCE):
-                table = self._scores.of(pairs[start : start + _PAIRS_AT_ONCE], run)
-                logits.append(self._combination.logit(thinned(table, 1 - self._hidden_share)))
-        return as_probability(np.concatenate(logits) + self._shift)
+        with threads(self._n_jobs) as run:
+            return np.concatenate(list(self._scores.each(self._probabilities, pairs, run)))
+
+    def _probabilities(self, table: pd.DataFrame) -> np.ndarray:
+        return as_probability(self._combination.logit(thinned(table, 1 - self._hidden_share)) + self._shift)
 
     def probability(self, u: Any, v: Any, *, by: str | None = None, sides: Sequence[str] | None = None) -> Any:
         """The probability that a pair is a missing link: 1 if it is linked, and 0 if it cannot be. Arrays broadcast.
@@ -122,7 +158,7 @@ class LinkPredictor(Summarised):
         network = self.network
         i, j = locate_pairs(network, u, v, by, sides)
         pairs = np.c_[i.ravel(), j.ravel()]
-        found = is_among(pairs, network.edges, network.n).astype(float)
+        found = network.is_among(pairs, network.edges).astype(float)
         first, second = (pairs if network.side is None else network.side[pairs]).T
         is_open = (first != second) & (found == 0)
         found[is_open] = self.probabilities_of(pairs[is_open])
@@ -134,9 +170,15 @@ class LinkPredictor(Summarised):
         :meta private:
         """
         network = self.network
-        is_exact = len(sources) * network.n <= 2 * EXACT_UP_TO_PAIRS
+        partners = np.full(len(sources), network.n)
+        if network.side is not None:
+            partners = np.bincount(network.side, minlength=2)[1 - network.side[sources]]
+        is_exact = partners.sum() <= (
+            EXACT_FOR_EACH_SOURCE if per_source or len(sources) == 1 else 2 * EXACT_UP_TO_PAIRS
+        )
         at_least = max(CANDIDATES, math.ceil(1.5 * n) if per_source else math.ceil(3 * n / max(1, len(sources))))
-        batches = np.array_split(sources, 1 + len(sources) // _SOURCES_AT_ONCE) if per_source else [sources]
+        n_batches = partners.sum() // _PAIRS_AT_ONCE if is_exact else len(sources) // _SOURCES_AT_ONCE
+        batches = np.array_split(sources, 1 + n_batches * per_source)
         found = []
         for batch in batches:
             with threads(self._n_jobs) as run:
@@ -146,7 +188,7 @@ class LinkPredictor(Summarised):
                     else self._scores.candidates(batch, min(at_least, network.n), run)
                 )
             if not per_source:
-                pairs = pairs[np.unique(pair_keys(pairs, network.n), return_index=True)[1]]
+                pairs = pairs[np.unique(network.keys(pairs), return_index=True)[1]]
             p = self.probabilities_of(pairs)
             rows = best_of_each(pd.Index(batch).get_indexer(pairs[:, 0]) * per_source, p, n)[0]
             found.append((pairs[rows], p[rows]))
@@ -163,13 +205,53 @@ class LinkPredictor(Summarised):
     ) -> pd.DataFrame:
         """The ``n`` likeliest missing links, with the options and the table of `Embedding.predict_links`.
 
-        Beyond 600,000 pairs, only those that some score ranks high are candidates.
+        Beyond 600,000 pairs, or 10 million with ``per_source``, only those that some score ranks high are candidates.
         """
         network = self.network
         sources, n = prediction_sources(network, n, source, per_source, side, by)
         pairs, p = self.best_pairs(sources, n, per_source)
         is_overall = source is None and side is None and not per_source
         return pair_table(network, as_links(network, pairs) if is_overall else pairs, probability=p)
+
+    def predict_newcomer(
+        self, neighbours: Any, n: int = 10, *, side: str | None = None, features: Any = None, by: str | None = None
+    ) -> pd.DataFrame:
+        """The ``n`` likeliest further links of a vertex that the network lacks, with nothing fitted again.
+
+        Parameters
+        ----------
+        neighbours : vertices
+            Those that it is known to link to, such as a new user's items. With ``features`` there may be none.
+        n : int
+        side : str, optional
+            The neighbours' side, and so the targets'. Needed where their names do not tell.
+        features : array_like, Series, dict or list of str, optional
+            Its row of the features; if those were a table, also values by column, or the columns that it has.
+        by : {"name", "index"}, optional
+            What integers in ``neighbours`` mean.
+
+        Returns
+        -------
+        DataFrame
+            ``target`` and ``probability``, likeliest first.
+
+        Examples
+        --------
+        >>> predictor = gb.fit_link_predictor(gb.datasets.southern_women(), rng=1)
+        >>> predictor.predict_newcomer(["E1", "E2", "E4"], 2).columns.tolist()
+        ['target', 'probability']
+        """
+        network, n = self.network, require_count("n", n, 0)
+        scores = NewcomerScores.of_vertex(self._scores, neighbours, side, features, by)
+        pairs = all_partners(scores.network, np.array([network.n]))
+        table = scores.of(pairs, map)
+        rows = np.flatnonzero(
+            best_rank(table, *LIKENESS_SCORES, "first degree", "second degree") <= max(_SHORTLIST, 3 * n)
+        )
+        rows = rows if len(rows) >= n and len(table) > 10 * _SHORTLIST else np.arange(len(table))
+        p = self._probabilities(table.iloc[rows])
+        best = np.argsort(-p, kind="stable")[:n]
+        return pd.DataFrame({"target": network.names[pairs[rows[best], 1]], "probability": p[best]})
 
     def __str__(self) -> str:
         lines = [f"Link predictor for {self.network.describe()}, if {self.missing:.0%} of the links are missing"]

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from graph_tool import Graph
-from threadpoolctl import threadpool_limits
 
 from gt_backbone.backbone.blocks import Links
 from gt_backbone.backbone.chains import NullModel, over_surrogates
@@ -21,6 +20,7 @@ from gt_backbone.backbone.result import Backbone
 from gt_backbone.backbone.table import Table
 from gt_backbone.graphs.reading import Side, read_two_mode, require_links
 from gt_backbone.runtime.seeds import Seed, as_generator
+from gt_backbone.runtime.workers import one_blas_thread
 
 # All surrogates serve the first null, and the fewest serve the second, which decides less often and costs more.
 _LINKS_TO_DRAW, _FEWEST_SURROGATES, _MOST_SURROGATES = 3_000_000, 200, 1000
@@ -120,7 +120,7 @@ def residual_backbone(
         table, members = Table.of(network, name == "B"), np.flatnonzero(side_mask(network.side, name))
         n = int(np.clip(_LINKS_TO_DRAW // len(table.ends), _FEWEST_SURROGATES, _MOST_SURROGATES))
         columns = np.flatnonzero(network.degree[members] > 1)
-        with threadpool_limits(1, "blas"):  # the chains are the threads
+        with one_blas_thread():
             residuals = Residuals(table)
             observed, nulls = (
                 residuals.statistic[columns],
