@@ -1,15 +1,19 @@
-"""The tables of docs/direction.md: directed maps of real and planted networks."""
+"""The tables of docs/direction.md: directed maps and predictions."""
 
 import argparse
 import warnings
 
 import numpy as np
-from common import directed_networks, print_table, timed
+import pandas as pd
+import scipy.sparse as sp
+from common import directed_networks, dirlink, has_data, print_table, timed
+from link_prediction import precision
 from sklearn.metrics import roc_auc_score
 
 import gt_backbone as gb
 from gt_backbone.graphs.arrays import returned_share
 from gt_backbone.graphs.nonlinks import sample_non_links, split_links
+from gt_backbone.graphs.reading import read_network
 
 
 def held_out_auc(network, directed):
@@ -67,8 +71,57 @@ def planted():
     print_table(row(dim, ratio, nu, alike) for dim, ratio, alike in shapes for nu in (-0.5, 0, 0.4, 0.9))
 
 
+def dense_baselines(seen):
+    """Written apart from the package's own."""
+    links = seen.ends.adjacency[: seen.n, seen.n :].toarray()
+    out, into, either = (np.maximum(one, 1) for one in (links.sum(axis=1), links.sum(axis=0), seen.undirected.degree))
+    inverse, both = (
+        np.linalg.inv(links.T @ links + 10 * links.sum() / seen.n * np.eye(seen.n)),
+        np.maximum(links, links.T),
+    )
+    return {
+        "resource allocation": both / either @ both,
+        "along the links": links / either @ links,
+        "L3": links / np.sqrt(into) @ links.T / np.sqrt(out) @ links,
+        "EASE": links - links @ inverse / inverse.diagonal(),
+        "the reverse link": links.T,
+    }
+
+
+def predictor_row(name, g):
+    network, runs = read_network(g, directed=True), []
+    for seed in range(5):
+        seen, hidden = split_links(network, 0.1, np.random.default_rng(seed))
+        pairs = sample_non_links(seen, network.n**2, np.random.default_rng(0))
+        is_hidden = seen.is_among(pairs, hidden)
+        run = {title: precision(one[tuple(pairs.T)], is_hidden) for title, one in dense_baselines(seen).items()}
+        fitted = gb.fit_link_predictor(seen.with_edges(seen.edges), directed=True, rng=seed)
+        top = fitted.best_pairs(np.arange(seen.n), len(hidden), per_source=False)[0]
+        runs.append(run | {"predictor": seen.is_among(top, hidden).mean()})
+    mean = pd.DataFrame(runs).mean()
+    return {"network": name, **mean, "over the best": mean["predictor"] / mean.drop("predictor").max()}
+
+
+def predictor():
+    table = print_table(predictor_row(name, g) for name, g in directed_networks())
+    print(f"geometric mean: {np.exp(np.log(table['over the best']).mean()):.2f}\n")
+
+
+def hits():
+    def row(name, split):
+        words = dirlink(name, "features")
+        features = sp.csr_array((np.ones(len(words)), words.T))
+        g = gb.unipartite_graph(dirlink(name, f"train_{split}").T, n=features.shape[0], directed=True)
+        fitted = gb.fit_link_predictor(g, features, directed=True, rng=1)
+        links, others = (fitted.probability(*dirlink(name, f"{part}_{split}").T) for part in ("test", "test_negatives"))
+        return {"network": name, "split": split, "Hits@100": f"{100 * np.mean(links > np.sort(others)[-100]):.1f}"}
+
+    if has_data("DirLinkBench"):
+        print_table(row(name, split) for name in ("cora_ml", "citeseer") for split in (0, 1))
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (real, planted)}
+    parts = {part.__name__: part for part in (real, planted, predictor, hits)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     args = parser.parse_args()

@@ -5,7 +5,7 @@ import argparse
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from common import DATA, attributed, bipartite, has_data, largest_component, print_table, timed
+from common import DATA, attributed, bipartite, has_data, largest_component, print_table, timed, two_mode_names
 from graph_tool import collection
 from memory import PeakMemory
 
@@ -112,6 +112,31 @@ def without_map(args):
     print_table(map(row, args.networks or ["football", "celegansneural", "polblogs", *ATTRIBUTED[:1]]))
 
 
+def newcomer_row(name, g):
+    """A tenth of side A is left out of the fit. Each then shows four fifths of its links, and the rest are sought."""
+    table, rng = sp.csr_array(gb.incidence_frame(g).sparse.to_coo(), dtype=np.float32).sign(), np.random.default_rng(0)
+    is_new = rng.random(table.shape[0]) < 0.1
+    seen, new = table[~is_new], table[is_new & (table.sum(axis=1) >= 5)][:500]
+    predictor = gb.fit_link_predictor(gb.bipartite_graph(seen), rng=1)
+    core = np.argsort(-seen.sum(axis=0), kind="stable")[:5000]
+    gram = (seen[:, core].T @ seen[:, core]).toarray()
+    inverse = np.linalg.inv(gram + 10 * predictor.network.degree.mean() * np.eye(len(core), dtype=np.float32))
+    runs = []
+    for items in map(rng.permutation, np.split(new.indices, new.indptr[1:-1])):
+        hidden, known = np.split(items, [len(items) // 5])
+        ours, seconds = timed(predictor.predict_newcomer, known, 20, side="B", by="name")
+        is_known = np.isin(core, known)
+        theirs = core[np.argsort(inverse[is_known].sum(axis=0) / inverse.diagonal() + 9 * is_known)[:20]]
+        runs.append([np.isin(hidden, theirs).mean(), np.isin(hidden, ours.target.astype(int)).mean(), 1000 * seconds])
+    means = dict(zip(("EASE, folded in", "predict_newcomer", "ms a call"), np.mean(runs, axis=0), strict=True))
+    return {"network": name, "newcomers": len(runs), **means}
+
+
+def newcomers(args):
+    names = args.networks or two_mode_names("pollinators", "metabolic", "cora", "citeseer", "youtube")
+    print_table(newcomer_row(name, bipartite(name)) for name in names)
+
+
 def heart(args):
     if not has_data("HeaRT"):
         return
@@ -160,7 +185,7 @@ def speed(args):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (real, without_map, heart, speed)}
+    parts = {part.__name__: part for part in (real, without_map, newcomers, heart, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--networks", nargs="+")

@@ -141,7 +141,7 @@ def test_any_n_jobs_gives_the_same_result(g):
         ({"test_pairs": [(1, 2, 3)]}, "two vertices in each"),
         ({"test_pairs": [1, 2]}, "two vertices in each"),
         ({"test_pairs": []}, "two vertices in each"),
-        ({"test_pairs": [(1, 900)]}, "not in the graph"),
+        ({"test_pairs": [(1, 900)]}, "no row of test_pairs"),
     ],
 )
 def test_bad_arguments(g, options, message):
@@ -173,7 +173,7 @@ def test_candidates_give_the_baselines_their_exact_precision(g, monkeypatch):
     exact = link_prediction(planted, rng=1).to_frame()
     monkeypatch.setattr("gt_backbone.evaluate.contest._ALL_PAIRS_UP_TO", 0)
     np.testing.assert_allclose(link_prediction(planted, rng=1).to_frame().precision, exact.precision)
-    assert list(exact.index) == ["map", "resource allocation", "L3", "EASE"]
+    assert list(exact.index) == ["map", "resource allocation", "L3", "EASE", "popularity"]
 
 
 def test_the_dimension_can_be_chosen_with_features():

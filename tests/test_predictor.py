@@ -93,9 +93,9 @@ def test_no_hidden_link_reaches_a_score_a_start_or_a_map(monkeypatch):
 
     monkeypatch.setattr(fit, "_examples", recording)
     monkeypatch.setattr(fit, "_MOST_SPLITS", 2)
-    gb.fit_link_predictor(g, features, rng=1)
-    assert [len(hidden) > 0 for _, hidden in calls] == [True, True, False]
-    for scores, hidden in calls[:2]:
+    gb.fit_link_predictor(g, features, rng=1, n_jobs=1)
+    assert [len(hidden) > 0 for _, hidden in calls] == [False, True, True]
+    for scores, hidden in calls[1:]:
         assert not is_among(hidden, scores.network.edges, 60).any()
         unaware = read_network(build_graph(60, scores.network.edges))
         again = Scores.with_map(unaware, scores.features, scores.seed, map)

@@ -55,6 +55,7 @@ CALLS = {
     ).fit_transform(matrix),
     "percolation (100 runs)": lambda backbone: gb.percolation(backbone, n_runs=100, rng=1),
     "generate_sd": lambda n: gb.generate_sd(n, mean_degree=10, rng=1),
+    "generate_directed_sd": lambda n: gb.generate_directed_sd(n, reciprocity=0.5, mean_degree=5, rng=1),
     "generate_bipartite_sd": lambda n: gb.generate_bipartite_sd(n // 2, n // 2, mean_degree=10, rng=1),
     "generate_bipartite_scm": lambda n: gb.generate_bipartite_scm(n // 2, n // 2, mean_degree=10, rng=1),
     "generate_mixture": lambda links: gb.generate_mixture(links // 16, links // 32, links // 32, rng=1),

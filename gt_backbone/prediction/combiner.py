@@ -110,7 +110,8 @@ def calibration(raw: np.ndarray, is_link: np.ndarray, weight: np.ndarray) -> tup
     for _ in range(10):
         p = expit(raw + hats @ shift)
         gradient = hats.T @ (weight * (is_link - p)) - 3 * shift
-        shift += np.linalg.solve((hats.T * (weight * p * (1 - p))) @ hats + 3 * np.eye(len(knots)), gradient)
+        step = np.linalg.solve((hats.T * (weight * p * (1 - p))) @ hats + 3 * np.eye(len(knots)), gradient)
+        shift += step / max(1, np.abs(step).max())  # a longer one can overshoot for good
     return knots, np.maximum.accumulate(knots + shift - 0.3 * knots) + 0.3 * knots
 
 

@@ -8,13 +8,13 @@ from gt_backbone.prediction.likeness import row_products
 from gt_backbone.prediction.paths import Paths
 
 # From u to v by way of w. Each is the end of u and the end of v that meets w: 0 for the source's, 1 for the target's.
-_TWO_STEPS = {"onward": (0, 1), "backward": (1, 0), "shared targets": (0, 0), "shared sources": (1, 1)}
+TWO_STEPS = {"onward": (0, 1), "backward": (1, 0), "shared targets": (0, 0), "shared sources": (1, 1)}
 _THREE_STEPS = ("directed paths of three", "directed L3", "directed allocation over three")
 DIRECTED_EASE = ("directed EASE", "directed EASE of sources")
 _DEGREES = ("source's out-degree", "target's out-degree", "source's in-degree", "target's in-degree")
 DIRECTED_FAMILIES = {
     "the reverse link": ("reverse link", "source's returned", "target's returned"),
-    "directed paths": (*_TWO_STEPS, *_THREE_STEPS),
+    "directed paths": (*TWO_STEPS, *_THREE_STEPS),
     "directed EASE": DIRECTED_EASE,
     "in- and out-degrees": _DEGREES,
 }
@@ -34,7 +34,7 @@ class Directions:
 
     def scores(self, pairs: np.ndarray) -> dict[str, np.ndarray]:
         n, (source, target) = self._n, pairs.T
-        columns = {name: row_products(self._steps, pairs + n * np.array(ends)) for name, ends in _TWO_STEPS.items()}
+        columns = {name: row_products(self._steps, pairs + n * np.array(ends)) for name, ends in TWO_STEPS.items()}
         columns |= zip(_THREE_STEPS, self.paths.scores(np.c_[source, target + n]).T[2:], strict=True)
         columns |= zip(_DEGREES, self._degree[[source, target, source + n, target + n]], strict=True)
         reverse = self._links[target, source] if len(pairs) else np.empty(0)

@@ -18,7 +18,7 @@ from gt_backbone.geometry.coordinates import Coordinates
 from gt_backbone.graphs.arrays import adjacency_matrix
 from gt_backbone.graphs.network import Network
 from gt_backbone.graphs.nonlinks import as_links, open_pairs
-from gt_backbone.prediction.directions import DIRECTED_EASE, Directions
+from gt_backbone.prediction.directions import DIRECTED_EASE, TWO_STEPS, Directions
 from gt_backbone.prediction.likeness import Likeness
 from gt_backbone.prediction.paths import PATH_SCORES, Paths
 from gt_backbone.prediction.ridge import Ridge
@@ -163,9 +163,7 @@ class Scores:
 
 def thinned(table: pd.DataFrame, share: float) -> pd.DataFrame:
     """The scores to expect with only this share of the links, as in training."""
-    powers = {"paths of three": 3, "common neighbours": 2, "L3": 2, "first degree": 1, "second degree": 1}
-    powers |= {"directed paths of three": 3, "directed L3": 2} | {name: 1 for name in table if name.endswith("-degree")}
-    powers |= dict.fromkeys(
-        ("resource allocation", "allocation over three", "Jaccard", "overlap", "L3 for the degrees"), 1
-    )
-    return table * np.array([share ** powers.get(name, 0) for name in table], np.float32)
+    powers = {"paths of three": 3, "common neighbours": 2, "L3": 2}
+    powers |= dict.fromkeys(("resource allocation", "allocation over three", "Jaccard", "overlap", *TWO_STEPS), 1)
+    powers |= {name: 1 for name in table if "degree" in name}
+    return table * np.array([share ** powers.get(name.removeprefix("directed "), 0) for name in table], np.float32)
