@@ -48,27 +48,29 @@ def real():
 
 
 def planted():
-    def row(dim, ratio, nu, alike):
-        kappa = (1 + np.random.default_rng(0).pareto(1.7, 2000)) * 4 if alike else None
-        g = gb.generate_directed_sd(
-            2000, dim=dim, beta=ratio * dim, reciprocity=nu, kappa_out=kappa, kappa_in=kappa, rng=1
-        )
+    def fit(dim, ratio, alike, nu, seed):
+        kappa = (1 + np.random.default_rng(seed).pareto(1.7, 2000)) * 4 if alike else None
+        options = {"beta": ratio * dim, "reciprocity": nu, "kappa_out": kappa, "kappa_in": kappa}
+        g = gb.generate_directed_sd(2000, dim=dim, rng=seed, **options)
         fits, seconds = zip(*(timed(gb.embed, g, dim=dim, directed=one, rng=1) for one in (True, False)), strict=True)
-        ours, plain = (gb.evaluate.alignment(one, gb.Embedding.from_coordinates(g)).median_angle for one in fits)
+        errors = (gb.evaluate.alignment(one, gb.Embedding.from_coordinates(g)).median_angle for one in fits)
+        return fits[0].reciprocity - nu, *map(np.degrees, errors), seconds[0] / seconds[1]
+
+    def row(dim, ratio, alike):
+        runs = [fit(dim, ratio, alike, nu, seed) for seed, nu in enumerate((-0.5, 0, 0.4, 0.9) * 2)]
+        miss, ours, plain, cost = np.transpose(runs)
         return {
             "D": dim,
             "beta / D": ratio,
-            "in and out": "equal" if alike else "independent",
-            "nu": nu,
-            "found": fits[0].reciprocity,
-            "found / planted beta": fits[0].beta / (ratio * dim),
-            "error, degrees": np.degrees(ours),
-            "undirected fit's": np.degrees(plain),
-            "time over its": seconds[0] / seconds[1],
+            "kappa in and out": "equal" if alike else "independent",
+            "found less planted nu": f"{miss.min():.2f} to {miss.max():.2f}",
+            "error, degrees": ours.mean(),
+            "undirected fit's": plain.mean(),
+            "time over its": np.median(cost),
         }
 
-    shapes = [(1, 2, False), (2, 1.3, True), (2, 2, False), (2, 3, True)]
-    print_table(row(dim, ratio, nu, alike) for dim, ratio, alike in shapes for nu in (-0.5, 0, 0.4, 0.9))
+    shapes = [(1, 2, False), (2, 1.3, True), (2, 2, False), (2, 3, True), (3, 2, False)]
+    print_table(row(*shape) for shape in shapes)
 
 
 def dense_baselines(seen):

@@ -113,9 +113,9 @@ def without_map(args):
 
 
 def newcomer_row(name, g):
-    """A tenth of side A is left out of the fit. Each then shows four fifths of its links, and the rest are sought."""
+    """A fifth of side A is left out of the fit. Each then shows four fifths of its links, and the rest are sought."""
     table, rng = sp.csr_array(gb.incidence_frame(g).sparse.to_coo(), dtype=np.float32).sign(), np.random.default_rng(0)
-    is_new = rng.random(table.shape[0]) < 0.1
+    is_new = rng.random(table.shape[0]) < 0.2
     seen, new = table[~is_new], table[is_new & (table.sum(axis=1) >= 5)][:500]
     predictor = gb.fit_link_predictor(gb.bipartite_graph(seen), rng=1)
     core = np.argsort(-seen.sum(axis=0), kind="stable")[:5000]

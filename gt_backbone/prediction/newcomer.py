@@ -10,27 +10,35 @@ import pandas as pd
 import scipy.sparse as sp
 
 from gt_backbone.geometry.coordinates import Coordinates
-from gt_backbone.geometry.sphere import angle_between, normalised
+from gt_backbone.geometry.sphere import normalised
 from gt_backbone.graphs.identity import locate
 from gt_backbone.graphs.names import Directory
 from gt_backbone.graphs.network import Network
 from gt_backbone.prediction.scores import Features, Scores
 from gt_backbone.runtime.checks import examples
 
-_ROUNDS, _PEERS = 8, 25
+_PEERS = 40
 
 
-def _placed(at: Coordinates, network: Network, neighbours: np.ndarray, is_b: bool) -> Coordinates:
-    """Amid most of its neighbours, with the reach of the vertices that have about as many links."""
-    ends, n, spots = network.ends, network.n, at.pos[neighbours]
-    is_peer = np.ones(n, bool) if ends.side is None else ends.side == is_b
-    peers = np.flatnonzero(is_peer)[np.argsort(np.abs(ends.degree[is_peer] - len(neighbours)), kind="stable")[:_PEERS]]
-    reach = np.median(at.reach[peers])
-    width = np.exp(reach + at.reach[neighbours + at.twin])
-    pos = normalised((spots / width[:, None]).sum(axis=0) + 1e-12)
-    for _ in range(_ROUNDS):
-        pos = normalised((spots / (width**2 + angle_between(spots, pos) ** 2)[:, None]).sum(axis=0) + 1e-12)
-    reaches = np.r_[at.reach[:n], reach, at.reach[n:], [at.reach.min()] * network.is_directed]
+def _placed(known: Scores, neighbours: np.ndarray, is_b: bool, row: sp.csr_array | None) -> Coordinates:
+    """Amid the vertices whose links are most like its own, with the reach of those that have about as many.
+
+    Their places came from the fit, as those in training did. One amid its neighbours ranks its further links worse.
+    """
+    at, ends, n = known.at, known.network.ends, known.network.n
+    assert at is not None
+    degree = ends.degree[:n]
+    likeness = ends.adjacency[neighbours + at.twin].sum(axis=0)[:n] / np.sqrt(degree + len(neighbours) + 1e-9)
+    if not likeness.any():
+        likeness[neighbours] = 1
+        likeness += 0 if known.features is None else (known.features.rows @ sp.csr_array(row).T).toarray()[:, 0]
+    peers = np.argsort(-likeness, kind="stable")[:_PEERS]
+    pos = normalised((likeness[peers, None] ** 3 * at.pos[peers]).sum(axis=0) + 1e-12)
+    own_side = np.arange(n) if ends.side is None else np.flatnonzero(ends.side == is_b)
+    reach = np.median(
+        at.reach[own_side[np.argsort(np.abs(degree[own_side] - len(neighbours)), kind="stable")[:_PEERS]]]
+    )
+    reaches = np.r_[at.reach[:n], reach, at.reach[n:], [at.reach.min()] * bool(at.twin)]
     return replace(at, pos=np.r_[at.pos, [pos]], reach=reaches)
 
 
@@ -82,12 +90,11 @@ class NewcomerScores(Scores):
         if not len(neighbours) and features is None:
             raise ValueError("a newcomer needs at least one neighbour, or features")
         is_b = old.side is not None and not _side_of(old, neighbours, side)
-        assert known.at is not None
         known.prepare(map)
         links = np.c_[np.full(len(neighbours), old.n), neighbours][:, :: -1 if is_b else 1].astype(np.int32)
         sides = None if old.side is None else np.append(old.side, is_b)
         network = replace(old, vertices=np.arange(old.n + 1), edges=np.r_[old.edges, links], side=sides, entries=None)
-        return cls(network, known.features, _placed(known.at, old, neighbours, is_b), 0, known, neighbours, row)
+        return cls(network, known.features, _placed(known, neighbours, is_b, row), 0, known, neighbours, row)
 
     @cached_property
     def _folded(self) -> dict[str, np.ndarray]:
