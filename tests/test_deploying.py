@@ -100,6 +100,12 @@ def test_a_newcomer_with_features_alone(papers):
     assert (papers.predict_newcomer(["3", "13"], 8).target.astype(int) % 10 == 3).all()
 
 
+def test_a_newcomer_takes_on_its_neighbours_features(papers):
+    scores = NewcomerScores.of_vertex(papers._scores, ["3", "13"], None, None, None)
+    table = scores.of(np.array([[200, 23], [200, 24]]), map)
+    assert_allclose(table[["features", "neighbours' features"]], [[0, 1], [0, 0]], atol=1e-6)
+
+
 def test_bad_newcomers(shop, papers):
     for predictor, neighbours, options, message in (
         (shop, [], {}, "at least one neighbour"),

@@ -12,6 +12,7 @@ from graph_tool import collection
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit
 
 import gt_backbone as gb
 from gt_backbone.cli import main
@@ -21,6 +22,7 @@ from gt_backbone.geometry.probes import probe
 from gt_backbone.graphs.arrays import returned_share
 from gt_backbone.graphs.nonlinks import sample_non_links, split_links
 from gt_backbone.graphs.reading import read_network
+from gt_backbone.prediction.newcomer import NewcomerScores
 from gt_backbone.prediction.scores import Scores
 
 
@@ -50,6 +52,8 @@ def test_the_sums_leave_out_a_vertexs_own_two_ends(embedding, softening):
     at, network, everyone = embedding.bare, embedding.network, np.arange(embedding.network.n)
     links, p = dense(embedding)
     assert_allclose(embedding.probability(everyone[:, None], everyone), p, atol=1e-9)
+    apart = np.argwhere((p > 1e-6) & (p < 1 - 1e-6)).T
+    assert_allclose(expit(at.beta * at.closeness(*apart)), p[tuple(apart)], rtol=1e-5)
     assert embedding.log_likelihood == pytest.approx(np.log(np.where(links, p, 1 - p)).sum(), rel=1e-3)
 
     p, field = dense(embedding, softening)[1], Field.of(network, at.beta, map).index(at.pos, at.reach)
@@ -149,6 +153,20 @@ def test_a_real_map_has_the_degrees_and_its_samples_the_returned_links(worm):
     assert worm.maps[1].reciprocity == pytest.approx(worm.reciprocity, abs=0.2) and worm.uncertainty.a.all()
 
 
+def test_samples_keep_the_returned_links_where_the_optimum_would_lose_them():
+    g = gb.generate_directed_sd(600, mean_degree=4, reciprocity=0.4, rng=1)
+    result = gb.embed(g, directed=True, rng=1)
+    shares = [returned_share(result.sample(seed).get_edges(), 600) for seed in range(8)]
+    assert np.mean(shares) == pytest.approx(returned_share(result.network.edges, 600), abs=0.02)
+
+
+def test_many_vertices_without_in_links_leave_the_degrees_right():
+    result = gb.embed(collection.data["serengeti-foodweb"], directed=True, rng=1)
+    links, p = dense(result)
+    assert np.abs(p.sum(axis=1) / np.maximum(links.sum(axis=1), 1) - 1)[links.any(axis=1)].mean() < 0.006
+    assert np.abs(p.sum(axis=0) / np.maximum(links.sum(axis=0), 1) - 1)[links.any(axis=0)].mean() < 0.006
+
+
 @pytest.mark.parametrize("suffix", [".gt", ".graphml", "pickle"])
 def test_a_directed_map_is_stored(worm, suffix, tmp_path):
     if suffix == "pickle":
@@ -239,6 +257,27 @@ def test_directed_scores_equal_their_matrix_forms(embedding):
     table = Scores(network, None, None, 0).of(pairs, map)
     for name, matrix in expected.items():
         assert_allclose(table[name], matrix[tuple(pairs.T)], rtol=1e-4, atol=1e-5, err_msg=name)
+
+
+@given(directed_maps())
+def test_a_directed_newcomer_is_folded_in_as_a_source(embedding):
+    network, links, new = embedding.network, dense(embedding)[0].astype(float), np.eye(embedding.network.n)[1]
+    scores = NewcomerScores.of_vertex(Scores(network, None, embedding.bare, 0), [1], None, None, None)
+    targets, penalty = np.flatnonzero(new == 0), 10 * links.sum() / network.n * np.eye(network.n)
+    table, inverse = scores.of(np.c_[0 * targets + network.n, targets], map), np.linalg.inv(links.T @ links + penalty)
+    assert_allclose(table["directed EASE"], (-new @ inverse / inverse.diagonal())[targets], atol=1e-5)
+    assert_allclose(table["directed EASE of sources"], (new @ inverse @ links.T @ links)[targets], atol=1e-5)
+
+    links = np.maximum(links, links.T)
+    inverse = np.linalg.inv(links @ links + 10 * links.sum() / network.n * np.eye(network.n))
+    both_ways = (new @ inverse @ links @ links - new @ inverse / inverse.diagonal()) / 2
+    assert_allclose(table["EASE"], both_ways[targets], atol=1e-5)
+
+
+def test_every_missing_reverse_link_is_a_candidate():
+    network = read_network(gb.generate_directed_sd(300, rng=1), directed=True)
+    reverse = network.edges[~network.is_among(network.edges[:, ::-1], network.edges), ::-1]
+    assert network.is_among(reverse, Scores(network, None, None, 0).candidates(np.arange(300), 1, map)).all()
 
 
 def test_the_predictor_finds_missing_reverse_links():

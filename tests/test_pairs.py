@@ -89,6 +89,13 @@ def test_strata_against_enumeration():
         assert row.pvalue == pytest.approx(law[int(row.weight) :].sum(), rel=0.5)
 
 
+def test_the_strata_add_up_in_the_lower_tail():
+    layer = TINY[0]
+    table = by_pair(gb.projection_backbone(survey([layer] * 12), strata="stratum", signed=True, rng=1))
+    never = (shares(all_tables(layer))[:, 0, 3] == 0).mean()
+    assert table.sign[0, 3] == -1 and 0.5 < table.pvalue[0, 3] / (2 * never**12) < 4
+
+
 def test_sites_alone_make_no_pairs_within_strata():
     rng = np.random.default_rng(0)
     layers = [(rng.random((60, 40)) < 0.7) * np.outer(np.arange(60) % 2 == s, np.arange(40) % 2 == s) for s in (0, 1)]
@@ -105,6 +112,7 @@ def test_each_pair_is_listed_once_with_what_it_shares(seed, n_layers, density, s
     result = gb.projection_backbone(survey(layers), rng=seed, **options)
     table, real, n = by_pair(result), shares(layers).sum(axis=0), layers.any(axis=(0, 1)).sum()
     assert table.index.is_unique and result.summary().tested == n * (n - 1) // 2
+    pd.testing.assert_frame_equal(by_pair(result.at(0.4)), table[table.pvalue <= 0.4], check_dtype=False)
     assert table.weight.tolist() == [real[pair] for pair in table.index] and (table.pvalue > 0).all()
     assert ((table.weight - table.expected) * table.sign > 0)[table.pvalue < 0.3].all()
 
@@ -125,6 +133,8 @@ def test_the_fitted_tail_is_exact_for_its_own_laws(law):
 def test_no_count_is_impossible():
     tail = fitted_tail(np.array([3, 4, 5, 4000]), *np.array([[3.0], [0.0], [0.0], [1000.0]]))
     assert tail[:2] == pytest.approx([1, 1e-3], rel=0.01) and tail[1] > tail[2] > tail[3] > 0
+    # Six trials have these cumulants, and so have laws that reach further.
+    assert fitted_tail(np.array([7]), *np.array([[3.0], [1.5], [0.0], [1e9]])) > 1e-4
 
 
 @pytest.mark.parametrize("shape", ["dense", "nested", "hubs"])
@@ -149,6 +159,13 @@ def test_planted_blocks_and_their_signs(blocks):
     table = project(blocks, signed=True, alpha=0.05, correction="fdr")
     is_within = np.array([i % 3 == j % 3 for i, j in table.index])
     assert (table.sign == np.where(is_within, 1, -1)).all() and is_within.sum() > 310 and (~is_within).sum() > 500
+
+
+def test_a_stricter_level_lists_the_same_pairs_again():
+    result = gb.projection_backbone(gb.datasets.languages(), test="A", signed=True, alpha=ALL, correction=None, rng=1)
+    table = result.to_frame()
+    for alpha in (0.5, 0.05):
+        pd.testing.assert_frame_equal(result.at(alpha).to_frame(), table[table.pvalue <= alpha])
 
 
 def test_sampled_columns_and_short_calls_give_the_same_pairs(blocks, monkeypatch):
@@ -235,8 +252,9 @@ def test_the_graph_reopens_as_the_result(signed, kind, suffix, tmp_path):
     pd.testing.assert_frame_equal(reopened.to_frame(), result.to_frame())
     for stricter in ((result.alpha / 10,), (result.alpha, "bonferroni")):
         pd.testing.assert_frame_equal(reopened.at(*stricter).to_frame(), result.at(*stricter).to_frame())
-    with pytest.raises(ValueError, match="only the links that were kept"):
-        reopened.at(0.3)
+    for looser in [(0.3,), (result.alpha, None)][: 1 + result.signed]:
+        with pytest.raises(ValueError, match="only the links that were kept"):
+            reopened.at(*looser)
     assert pickle.loads(pickle.dumps(result)).at(0.3).to_frame().equals(result.at(0.3).to_frame())
 
 

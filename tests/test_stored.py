@@ -129,11 +129,13 @@ def test_format_2_pickles():
 
 
 @pytest.mark.skipif(not sklearn.__version__.startswith("1.9."), reason="it holds models of scikit-learn 1.9")
-def test_a_format_2_predictor():
+def test_a_format_2_predictor(tmp_path):
     predictor = unpickled("format2_predictor.pickle.gz")
     assert_whole(predictor, "predictor", FORMAT_2)
     expected = pd.read_csv(io.StringIO(FORMAT_2["predicted"]), index_col=0)
-    pd.testing.assert_frame_equal(predictor.predict_links(5), expected, check_dtype=False, atol=0.01)
+    pd.testing.assert_frame_equal(predictor.predict_links(5), expected, check_dtype=False, atol=1e-5)
+    predictor.save(tmp_path / "model.npz")
+    assert gb.LinkPredictor.load(tmp_path / "model.npz").predict_links(5).equals(predictor.predict_links(5))
 
 
 def test_a_format_2_map_for_mercator_with_beta_below_the_dimension():

@@ -117,6 +117,7 @@ HEAVY_CALLS = {
     "infer_dim": lambda two_mode: gb.infer_dim(two_mode, rng=1),
     "plot.dimension": lambda dimension: rendered(gb.plot.dimension(dimension)),
     "fit_link_predictor": lambda two_mode: gb.fit_link_predictor(two_mode, rng=1).predict_links(100),
+    "embed (directed)": lambda n: gb.embed(gb.generate_directed_sd(n, mean_degree=5, rng=1), directed=True, rng=1),
     "fit_mixture": lambda benchmark_backbone: gb.fit_mixture(benchmark_backbone, rng=1),
     "plot.mixture": lambda mixture: rendered(gb.plot.mixture(mixture)),
     "evaluate.link_prediction": lambda one_mode: gb.evaluate.link_prediction(one_mode, rng=1),

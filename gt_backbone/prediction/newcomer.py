@@ -52,7 +52,7 @@ def _side_of(network: Network, neighbours: np.ndarray, side: str | None) -> bool
 def _feature_row(known: Features | None, given: Any) -> sp.csr_array | None:
     if known is None or known.weighting is None:
         if given is not None:
-            raise ValueError("features= needs a predictor that was fitted with features, by version 0.3 or later")
+            raise ValueError("features= needs a predictor that was fitted with features, and not by version 0.2")
         return None if known is None else sp.csr_array((1, known.rows.shape[1]))
     row = np.zeros(len(known.weighting.word_weight))
     if isinstance(given, pd.DataFrame) and len(given) == 1:
