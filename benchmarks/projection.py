@@ -68,11 +68,11 @@ def shapes():
 
 def false_rates(name, g, signed):
     """On fresh surrogates, each tested against one of four nulls."""
-    table, rng = Table.of(read_two_mode(g), True), np.random.default_rng(1)
+    table, rng = Table.of(read_two_mode(g, strata=g.ep.get("stratum")), True), np.random.default_rng(1)
     n_runs = int(np.clip(1e7 // len(table.ends), 40, 400))
     tests = [PairTest(table, 1000, rng, None, False) for _ in range(4 if len(table.ends) < 200_000 else 1)]
     found, erred = np.zeros(len(LEVELS)), 0
-    for run, links in enumerate(NullModel.burnt_in(table.ends, "numba", rng).chain(n_runs, 1)):
+    for run, links in enumerate(NullModel.burnt_in(table.ends, "numba", rng, table.stratum).chain(n_runs, 1)):
         census = tests[run % len(tests)].census(np.column_stack(links), signed)
         pvalues, repeats = census.table["pvalue"], census.table["repeats"]
         found += [repeats[pvalues <= level].sum() for level in LEVELS]
@@ -83,6 +83,9 @@ def false_rates(name, g, signed):
 
 def level(args):
     networks = {name: bipartite(name) for name in args.networks or two_mode_names(*BIPARTITE)} | shapes()
+    for name in ("bartomeus", "petanidou") if DATA.is_dir() else ():
+        path = DATA / "counts" / f"{name}_sites.csv"
+        networks[f"{name}, by site"] = gb.load_bipartite(path, columns=("visitor", "plant"), strata="site")
     print_table(false_rates(name, g, args.signed) for name, g in networks.items())
 
 

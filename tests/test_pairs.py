@@ -90,10 +90,10 @@ def test_strata_against_enumeration():
 
 
 def test_the_strata_add_up_in_the_lower_tail():
-    layer = TINY[0]
-    table = by_pair(gb.projection_backbone(survey([layer] * 12), strata="stratum", signed=True, rng=1))
+    layer = np.array([[1, 1, 0, 0], [0, 0, 1, 1]])
+    table = by_pair(gb.projection_backbone(survey([layer] * 30), strata="stratum", signed=True, rng=1))
     never = (shares(all_tables(layer))[:, 0, 3] == 0).mean()
-    assert table.sign[0, 3] == -1 and 0.5 < table.pvalue[0, 3] / (2 * never**12) < 4
+    assert table.sign[0, 3] == -1 and 1 < table.pvalue[0, 3] / (2 * never**30) < 10  # the skew errs on the safe side
 
 
 def test_sites_alone_make_no_pairs_within_strata():
@@ -161,8 +161,9 @@ def test_planted_blocks_and_their_signs(blocks):
     assert (table.sign == np.where(is_within, 1, -1)).all() and is_within.sum() > 310 and (~is_within).sum() > 500
 
 
-def test_a_stricter_level_lists_the_same_pairs_again():
-    result = gb.projection_backbone(gb.datasets.languages(), test="A", signed=True, alpha=ALL, correction=None, rng=1)
+def test_a_stricter_level_lists_the_same_pairs_again(blocks):
+    uneven = gb.bipartite_graph(blocks * (np.random.default_rng(0).random(blocks.shape) < np.linspace(0.2, 1, 45)))
+    result = gb.projection_backbone(uneven, signed=True, alpha=ALL, correction=None, rng=1)
     table = result.to_frame()
     for alpha in (0.5, 0.05):
         pd.testing.assert_frame_equal(result.at(alpha).to_frame(), table[table.pvalue <= alpha])
@@ -280,7 +281,12 @@ def test_unnamed_vertices_go_by_their_index(blocks):
 
 def test_embed_names_the_disparity_filter_where_it_ignores_weights():
     g = gb.unipartite_graph([("a", "b", 3), ("b", "c", 1), ("a", "c", 1)])
-    assert "disparity_backbone" in str(gb.embed(g, rng=1))
+    assert all("disparity_backbone" in str(gb.embed(one, rng=1)) for one in (g, collection.data["lesmis"]))
+
+
+def test_the_disparity_filter_keeps_the_sides():
+    g = gb.bipartite_graph([("bee", "rose", 90), ("bee", "lily", 1)], side_names=("insect", "plant"))
+    assert "(insect x plant) and 1 links" in str(gb.embed(gb.disparity_backbone(g).to_graph(), rng=1))
 
 
 def test_the_figure(signed):

@@ -29,7 +29,7 @@ def _embed(
     **options: Any,
 ) -> Embedding:
     dim, init, note, g = options.pop("dim"), options["init"], None, network.graph
-    if network.side is None and "weight" in g.ep and LINK_BACKBONE_RECORD not in g.gp:
+    if network.side is None and ("weight" in g.ep or "value" in g.ep) and LINK_BACKBONE_RECORD not in g.gp:
         network = replace(network, notes=(*network.notes, _USE_WEIGHTS))
     if dim == "auto" and (init is not None or options["beta"] is not None):
         raise ValueError("dim='auto' cannot go with init= or beta=, which belong to one dimension")

@@ -41,7 +41,7 @@ def vertices_alone(network: Network, keep: np.ndarray) -> Graph:
     source = network.view(keep)
     g = Graph(GraphView(source, efilt=source.new_ep("bool")), prune=True)
     g.set_directed(network.is_directed)
-    for key in [key for key in g.properties if key[0] != "v"]:
+    for key in [key for key in g.properties if key[0] != "v" and not key[1].startswith("side_names")]:
         del g.properties[key]
     if not network.is_named and not np.array_equal(network.vertices[keep], np.arange(keep.sum())):
         g.vp["name"] = g.new_vp("int64_t", vals=network.vertices[keep])

@@ -86,7 +86,7 @@ def validation(result: Validation, *, ax: Any = None) -> np.ndarray:
     sides = dict(zip(result.degree.side.unique(), (BLUE, ORANGE), strict=False))
     spectra = {
         "share with at least this degree": result.degree,
-        "bipartite clustering C3" if len(sides) > 1 else "clustering": result.clustering,
+        "bipartite clustering C3" if "mean C3" in result.totals.index else "clustering": result.clustering,
         "mean degree of neighbours": result.neighbour_degree,
     }
     for panel, (label, table) in zip(axes, spectra.items(), strict=False):

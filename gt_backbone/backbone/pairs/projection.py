@@ -12,6 +12,7 @@ from gt_backbone.backbone.pairs.null import draw_null
 from gt_backbone.backbone.pairs.result import LinkBackbone
 from gt_backbone.backbone.table import Table
 from gt_backbone.graphs.copies import vertices_alone
+from gt_backbone.graphs.maps import set_side_names
 from gt_backbone.graphs.reading import Side, read_two_mode, require_links
 from gt_backbone.runtime.checks import require_count
 from gt_backbone.runtime.seeds import Seed, as_generator
@@ -104,6 +105,7 @@ def projection_backbone(
     title = f"Projection backbone of {network.describe_side(is_b)} in {network.describe()}"
     method = f"{n_surrogates:,} surrogates" + f" within {len(np.unique(table.stratum)):,} strata" * (strata is not None)
     vertices = vertices_alone(network, np.asarray(network.side == is_b))
+    set_side_names(vertices, None)
     if "side" in vertices.vp:
         del vertices.vp["side"]
     return LinkBackbone.of(vertices, census, alpha, correction, "projection", title, (method, *network.notes), signed)
