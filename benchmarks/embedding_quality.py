@@ -12,23 +12,6 @@ from gt_backbone.embedding.schedule import usual_steps
 from gt_backbone.embedding.settings import FitSettings
 from gt_backbone.graphs.reading import read_network
 
-# Mean average precision recorded for WEmbed 0.3 in two dimensions, and for BFKL on the circle.
-RIVALS = {
-    "karate": (0.967, 0.767),
-    "dolphins": (0.859, 0.661),
-    "lesmis": (0.979, 0.882),
-    "football": (0.751, 0.719),
-    "polbooks": (0.782, 0.692),
-    "adjnoun": (0.554, 0.478),
-    "celegansneural": (0.514, 0.454),
-    "netscience": (0.987, 0.875),
-    "polblogs": (0.333, 0.237),
-    "cora": (0.732, 0.463),
-    "citeseer": (0.851, 0.607),
-    "power": (0.920, 0.599),
-    "hep-th": (0.733, 0.488),
-}
-
 
 def precision(embedding):
     return gb.evaluate.reconstruction(embedding, n_sources=6000, rng=1).mean_average_precision
@@ -36,20 +19,16 @@ def precision(embedding):
 
 def real(names):
     def row(name, g):
-        (sphere, seconds), circle = timed(gb.embed, g, rng=1), gb.embed(g, dim=1, rng=1)
+        sphere, circle = gb.embed(g, rng=1), gb.embed(g, dim=1, rng=1)
         totals = gb.evaluate.validation(sphere, n_surrogates=10 if g.num_edges() < 20_000 else 2, rng=1).totals
         links, clustering, _ = totals["mean"] / totals.real
-        wembed, bfkl = RIVALS.get(name, ("", ""))
         routed = [gb.evaluate.greedy_routing(one, n_targets=100, rng=1).success_rate for one in (sphere, circle)]
         return {
             "network": name,
             "vertices": sphere.network.n,
-            "seconds": seconds,
             "beta": sphere.beta,
             "mAP, D = 2": precision(sphere),
-            "WEmbed": wembed,
             "mAP, D = 1": precision(circle),
-            "BFKL": bfkl,
             "routed, D = 2 / 1": "{:.2f} / {:.2f}".format(*routed),
             "samples / real: links": links,
             "clustering": clustering,

@@ -98,12 +98,12 @@ def real(args):
 
 def without_map(args):
     """The map's scores are replaced by a constant. It still proposes candidates."""
-    scored = Scores.of
+    scored = Scores._table
 
     def row(name):
         (g, features), runs = load(name), []
         for seed, seen, is_hidden, _ in splits(g, range(args.splits)):
-            for Scores.of in (lambda *given: scored(*given).assign(**{"map": 0.0, "map angle": 0.0}), scored):
+            for Scores._table in (lambda *given: scored(*given).assign(**{"map": 0.0, "map angle": 0.0}), scored):
                 predictor, found, _ = predictor_precision(seen, features, seed, is_hidden)
                 runs += [found, predictor.held_out.auc]
         titles = ["precision without", "AUC without", "precision with", "AUC with"]

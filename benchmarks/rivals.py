@@ -1,6 +1,6 @@
 """`embed` beside the fast hyperbolic embedders, each on one thread, in one run.
 
-WEmbed runs if `pip install wembed` has been done, and BFKL if --bfkl gives its `embedder` program.
+WEmbed runs if `wembed` can be imported, CLOVE if `hypCLOVE` can, and BFKL if --bfkl gives its `embedder` program.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 from common import largest_component, one_mode_networks, print_table, timed
 
@@ -18,6 +19,7 @@ import gt_backbone as gb
 from gt_backbone.graphs.reading import read_network
 
 N_SOURCES = 2000
+NETWORKS = "football celegansneural polblogs power hep-th as-22july06 planted email-Enron"
 
 
 def mean_average_precision(network, remoteness):
@@ -49,51 +51,59 @@ def wembed_map(path):
     return seconds, lambda vertex: np.linalg.norm(pos - pos[vertex], axis=1) / np.sqrt(weight)
 
 
+def disc_remoteness(radius, angle):
+    """The hyperbolic cosine of the distance."""
+
+    def remoteness(vertex):
+        turn = np.sin((angle - angle[vertex]) / 2) ** 2
+        return np.cosh(radius - radius[vertex]) + 2 * np.sinh(radius) * np.sinh(radius[vertex]) * turn
+
+    return remoteness
+
+
+def clove_map(path):
+    from hypCLOVE import hypCLOVE
+
+    found, seconds = timed(hypCLOVE.embed, nx.read_edgelist(path, nodetype=int), return_cartesian=False, seed=1)
+    return seconds, disc_remoteness(*np.array([place for _, place in sorted(found["coords"].items())]).T)
+
+
 def bfkl_map(path, program):
     command = [Path(program).resolve(), f"--input={path}", f"--embed={path.parent / 'map'}", "--seed=1"]
     seconds = timed(subprocess.run, command, check=True, capture_output=True, cwd=path.parent)[1]
     rows = np.loadtxt(path.parent / "map-coordinates.txt", skiprows=2)
     _, radius, angle = rows[np.argsort(rows[:, 0])].T
-
-    def remoteness(vertex):  # the hyperbolic cosine of the distance
-        turn = np.sin(np.radians(angle - angle[vertex]) / 2) ** 2
-        return np.cosh(radius - radius[vertex]) + 2 * np.sinh(radius) * np.sinh(radius[vertex]) * turn
-
-    return seconds, remoteness
+    return seconds, disc_remoteness(radius, np.radians(angle))
 
 
-def rows(name, g, rivals):
+def row(name, g, rivals):
     network = read_network(g)
+    cells = {"network": name, "vertices": f"{network.n:,}"}
     for rival, (dim, run) in rivals.items():
         with tempfile.TemporaryDirectory() as folder:
             np.savetxt(Path(folder, "links.txt"), network.edges, fmt="%d")
             their_seconds, theirs = run(Path(folder, "links.txt"))
         seconds, own = ours(g, dim)
-        yield {
-            "network": name,
-            "vertices": f"{network.n:,}",
-            "rival": rival,
-            "its seconds": their_seconds,
-            "ours": seconds,
-            "times faster": their_seconds / seconds,
-            "its mAP": mean_average_precision(network, theirs),
-            "our mAP": mean_average_precision(network, own),
-        }
+        gain = mean_average_precision(network, own) - mean_average_precision(network, theirs)
+        cells |= {f"{rival}, s": their_seconds, f"{rival}: times faster": their_seconds / seconds}
+        cells[f"{rival}: mAP gained"] = f"{gain:+.2f}"
+    return cells
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bfkl", metavar="PROGRAM")
-    parser.add_argument("--networks", nargs="+", default=["planted", "hep-th", "as-22july06", "email-Enron"])
+    parser.add_argument("--networks", nargs="+", default=NETWORKS.split())
     args = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = "1"
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     warnings.simplefilter("ignore", UserWarning)
     rivals = {"WEmbed": (2, wembed_map)} if find_spec("wembed") else {}
     rivals |= {"BFKL": (1, lambda path: bfkl_map(path, args.bfkl))} if args.bfkl else {}
+    rivals |= {"CLOVE": (1, clove_map)} if find_spec("hypCLOVE") else {}
     if not rivals:
-        parser.error("there is no rival to run: install wembed, or give --bfkl")
+        parser.error("there is no rival to run: install wembed or hypCLOVE, or give --bfkl")
     loaders = dict(one_mode_networks())
     loaders["planted"] = lambda: largest_component(gb.generate_sd(30_000, dim=1, beta=2, mean_degree=10, rng=1))
     gb.embed(gb.generate_sd(600, rng=1), rng=1)
-    print_table(row for name in args.networks for row in rows(name, loaders[name](), rivals))
+    print_table(row(name, loaders[name](), rivals) for name in args.networks)

@@ -1,8 +1,7 @@
 # Built by conda/build. For conda-forge, replace `path` with a release's `url` and `sha256`,
-# and add `about.homepage` and `extra.recipe-maintainers`.
+# and add `about.homepage` and `extra.recipe-maintainers`. conda-forge supplies `python_min`.
 context:
-  version: "0.2.0"
-  python_min: "3.10"
+  version: "0.3.0"
 
 package:
   name: gt-backbone
@@ -58,6 +57,8 @@ tests:
       python_version: ${{ python_min }}.*
   - script:
       - gt-backbone filter --example southern-women --seed 1
+      - gt-backbone embed --example southern-women --seed 1
+      - gt-backbone predict-links --example southern-women -n 3 --seed 1
     requirements:
       run:
         - python ${{ python_min }}.*

@@ -104,7 +104,7 @@ def test_a_source_has_a_side_and_its_table_feeds_back_in(ratings, side, index):
     assert links.equals(ratings.predict_links(5, source=index, by="index"))
     assert_array_equal(ratings.probability(links.source, links.target), links.probability)
     from_file = pd.read_csv(io.StringIO(links.to_csv(index=False)))
-    pairs = locate_links(ratings.network, from_file, None, "pairs")
+    pairs, _ = locate_links(ratings.network, from_file, None, "pairs")
     assert_allclose(np.sort(ratings.bare.probability(*pairs.T)), np.sort(links.probability))
 
 

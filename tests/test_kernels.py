@@ -42,7 +42,10 @@ def test_a_kernel_follows_a_change_in_a_file_that_it_calls(tmp_path):
     before = int(run(code, tmp_path))
     streams = tmp_path / PACKAGE.name / "runtime" / "streams.py"
     streams.write_text(streams.read_text().replace("2.0**-52", "2.0**-54"))
+    caches = {path.name for path in tmp_path.rglob("*.nb?")}
     assert int(run(code, tmp_path)) > 1.5 * before
+    now = {path.name for path in tmp_path.rglob("*.nb?")}
+    assert len(now) == len(caches) and caches - now and caches & now  # only the stale ones are gone
 
 
 def test_no_kernel_is_called_from_compiled_code():

@@ -169,6 +169,16 @@ def test_a_stricter_level_lists_the_same_pairs_again(blocks):
         pd.testing.assert_frame_equal(result.at(alpha).to_frame(), table[table.pvalue <= alpha])
 
 
+def test_any_kinds_list_only_their_own_pairs(blocks):
+    network, rng = read_two_mode(gb.bipartite_graph(blocks)), np.random.default_rng(0)
+    table = Table.of(network, True)
+    counted = PairTest(table, 100, rng, 1, False).census(table.ends, True)
+    everything = np.arange(len(counted.table["own"]))
+    some = everything[rng.random(len(everything)) < 0.5]
+    whole, part = (np.column_stack(counted.pairs(rows)) for rows in (everything, some))
+    assert sorted(part.tolist()) == sorted(whole[np.isin(whole[:, 2], some)].tolist())
+
+
 def test_sampled_columns_and_short_calls_give_the_same_pairs(blocks, monkeypatch):
     matrix = np.tile(blocks[:, :15], 8)
     whole = project(matrix, signed=True, alpha=0.01)

@@ -5,14 +5,19 @@ import pickle
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from planted import small_maps
+from sklearn.linear_model import LogisticRegression
 
 import gt_backbone as gb
 from gt_backbone.graphs.arrays import build_graph, is_among
 from gt_backbone.graphs.nonlinks import sample_non_links, split_links
 from gt_backbone.graphs.reading import read_network
 from gt_backbone.prediction import fit
+from gt_backbone.prediction.combiner import _regression
+from gt_backbone.prediction.paths import Paths, _strongest
+from gt_backbone.prediction.ridge import Ridge
 from gt_backbone.prediction.scores import Scores
 
 
@@ -73,6 +78,38 @@ def test_lists_agree_with_probability_and_hold_the_exact_best(case):
     p = np.where(predictor.network.adjacency[:40].toarray(), 0, predictor.probability(everyone[:40, None], everyone))
     assert np.isclose(links.probability[:200], -np.sort(-p, axis=1)[:, :5].ravel()).mean() > 0.9
     assert predictor.probability(*predictor.network.edges[0]) == 1 and predictor.probability(3, 3) == 0
+
+
+@given(st.lists(st.tuples(st.integers(-2, 6), st.integers(1, 5)), max_size=40), st.integers(0, 60))
+def test_the_strongest_scores_are_those_that_a_sort_finds(entries, budget):
+    scores, costs = np.array(entries, float).reshape(-1, 2).T.copy()
+    order = np.argsort(-scores, kind="stable")
+    expected = order[(np.cumsum(costs[order]) - costs[order] < budget) & (scores[order] > 0)]
+    chosen = np.empty(len(scores), int)
+    assert sorted(chosen[: _strongest.py_func(scores, costs, budget, chosen)]) == sorted(expected)
+
+
+def test_the_partners_are_the_best_unlinked_pairs():
+    network = read_network(gb.generate_sd(150, rng=1))
+    paths, ridge, everyone = Paths(network), Ridge(network, 10), np.arange(150)
+    for source in np.flatnonzero(network.degree > 2)[:20]:
+        others = np.setdiff1d(everyone, [source, *network.adjacency[[source]].indices])
+        pairs, asked = np.c_[np.full(len(others), source), others], (np.array([0, source]), np.array([1, 3]))
+        by_path, by_ridge = (
+            found[found[:, 0] == source][-6:] for found in (paths.partners(*asked), ridge.partners(*asked))
+        )
+        for found, column in (by_path[:3], 1), (by_path[3:], 3):
+            assert_allclose(np.sort(paths.scores(found)[:, column]), np.sort(paths.scores(pairs)[:, column])[-3:])
+        explained = ridge._weights[ridge._place[network.adjacency[[source]].indices]].sum(axis=0)
+        assert set(by_ridge[-3:, 1]) == set(ridge._core[np.argsort(explained * np.isin(ridge._core, others))[-3:]])
+
+
+def test_the_regression_is_scikit_learns():
+    rng = np.random.default_rng(0)
+    inputs, weight = rng.standard_normal((2000, 3)), rng.uniform(1, 5, 2000)
+    is_link = rng.logistic(inputs @ [2, -1, 0]) > 0
+    expected = LogisticRegression(C=1 / 30, fit_intercept=False, tol=1e-9).fit(inputs, is_link, weight).coef_[0]
+    assert_allclose(_regression(inputs, 0, is_link, weight, np.full(3, 30.0)), expected, atol=1e-3)
 
 
 def test_it_pickles(case):

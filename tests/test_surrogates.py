@@ -160,6 +160,11 @@ def test_rounds_on_bands_are_uniform(axis, is_nested):
     assert chisquare(list(seen.values())).pvalue > 0.001
 
 
+@pytest.mark.parametrize("sweeps", [1, 4, 9])
+def test_the_rounds_on_bands_make_up_the_sweeps(sweeps):
+    assert sum(Bands(0, np.ones(9), 2, False).rounds(sweeps)) == sweeps
+
+
 def test_a_nested_network_is_rewired_in_bands_with_few_sweeps_and_the_same_null():
     rng = np.random.default_rng(0)
     network = read_two_mode(gb.bipartite_graph(rng.normal(np.add.outer(*[np.linspace(0, 1, 90)] * 2), 0.05) < 1))

@@ -14,8 +14,8 @@ import numpy as np
 
 from gt_backbone.backbone.blocks import Block, Links, gale_ryser_slack
 
-_LEAST_MARKS, _MARKS_PER_BAND = 60_000, 8000
-_ROWS_OF_ROOM = 6  # a band holds the longest row this many times, or that row's links would have nowhere to go
+_MARKS_PER_BAND, _FEWEST_BANDS, _SWEEPS_PER_CUT = 2500, 6, 4
+_ROWS_OF_ROOM = 5  # a band holds the longest row this many times, or that row's links would have nowhere to go
 # A block is nested if it has more than this many marks for each that is out of place, and is worth a round's overhead.
 _NESTED_RATIO, _LEAST_NESTED_MARKS = 40, 300
 _NESTED_SWEEPS = 5
@@ -37,16 +37,17 @@ class Bands:
         if block.parts is not None or size < _LEAST_NESTED_MARKS:
             return None
         axis = int(degrees[1].max() < degrees[0].max())
-        ratio = size / max(1, gale_ryser_slack(degrees[axis], degrees[1 - axis]).max())
+        ratio = size / max(1, gale_ryser_slack(-np.sort(-degrees[axis]), degrees[1 - axis]).max())
         if ratio > _NESTED_RATIO:
             return cls(axis, degrees[axis], math.ceil(math.sqrt(ratio) / 2), True)
         count = size // max(_MARKS_PER_BAND, _ROWS_OF_ROOM * int(degrees[axis].max()))
-        return cls(axis, degrees[axis], count, False) if size >= _LEAST_MARKS and count > 2 else None
+        return cls(axis, degrees[axis], count, False) if count >= _FEWEST_BANDS else None
 
-    @property
-    def sweeps(self) -> int:
-        """Of each piece, for a round to count as a sweep."""
-        return _NESTED_SWEEPS if self.is_nested else 1
+    def rounds(self, sweeps: int) -> list[int]:
+        """How long to rewire each cut's pieces. Cutting costs as much as a sweep, so a cut serves several."""
+        if self.is_nested:
+            return [_NESTED_SWEEPS] * sweeps
+        return [min(_SWEEPS_PER_CUT, left) for left in range(sweeps, 0, -_SWEEPS_PER_CUT)]
 
     def turned(self, links: Links) -> Links:
         """As columns and rows, or back. ``random_rewire`` is faster from the side with the fewer links each."""

@@ -53,10 +53,11 @@ def joined(members: list[tuple[Block, Links]]) -> tuple[Block, Links]:
     return Block(rows, columns, blocks[0].marks_gaps, (row_part, column_part)), (row, column)
 
 
-def gale_ryser_slack(degree_a: np.ndarray, degree_b: np.ndarray) -> np.ndarray:
-    """For each k, how many more links the k longest rows would hold if every column filled its rows from the top."""
-    columns_reaching = np.cumsum(np.bincount(degree_b, minlength=len(degree_a) + 1)[::-1])[::-1]
-    return np.cumsum(columns_reaching[1:]) - np.cumsum(np.sort(degree_a)[::-1])
+def gale_ryser_slack(row_degrees: np.ndarray, column_degrees: np.ndarray, top: np.ndarray | int = 0) -> np.ndarray:
+    """For each k, how many more links the first k rows would hold if every column filled its rows from its ``top``."""
+    ends = np.broadcast_arrays(top, top + column_degrees)
+    starting, ending = (np.bincount(end, minlength=len(row_degrees) + 1) for end in ends)
+    return np.cumsum(np.cumsum(starting - ending)[:-1] - row_degrees)
 
 
 def split_into_blocks(edges: np.ndarray, stratum: np.ndarray | None = None) -> tuple[Links, list[tuple[Block, Links]]]:
@@ -67,9 +68,8 @@ def split_into_blocks(edges: np.ndarray, stratum: np.ndarray | None = None) -> t
     by_degree = np.lexsort((-degree_a, stratum[: len(degree_a)]))
     # If every column filled its stratum's rows from the top, it would start and end here.
     top = np.searchsorted(stratum[by_degree], stratum[: len(degree_b)])
-    bottom, size = top + degree_b, len(degree_a) + 1
-    filled = np.cumsum(np.bincount(top, minlength=size) - np.bincount(bottom, minlength=size))[:-1]
-    cuts = np.r_[0, 1 + np.flatnonzero(np.cumsum(filled - degree_a[by_degree]) == 0)]
+    bottom = top + degree_b
+    cuts = np.r_[0, 1 + np.flatnonzero(gale_ryser_slack(degree_a[by_degree], degree_b, top) == 0)]
 
     row_block = np.searchsorted(cuts, np.argsort(by_degree), side="right")
     column_block = np.where(np.isin(bottom, cuts), -1, np.searchsorted(cuts, bottom))

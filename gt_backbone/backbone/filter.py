@@ -93,7 +93,7 @@ def geometric_backbone(
     rng = as_generator(rng)
 
     if sampler == "graph-tool" and n_surrogates * len(network.edges) >= _SWAPS_WORTH_A_HINT:
-        faster = 'sampler="numba" (--sampler numba) draws from the same distribution about ten times faster'
+        faster = 'sampler="numba" (--sampler numba) draws from the same distribution several times faster'
         announce(f"This is a long run: {faster}.", progress)
 
     wanted = side_mask(network.side, test)

@@ -70,7 +70,10 @@ class GraphToolSampler(Sampler):
 
     def _sweep(self, sweeps: int, seed: int) -> int:
         with graph_tool_seeded(seed):
-            return sweeps * self._size - random_rewire(self._graph, n_iter=sweeps, **self._options)
+            return self.rewire(sweeps)
+
+    def rewire(self, sweeps: int) -> int:
+        return sweeps * self._size - random_rewire(self._graph, n_iter=sweeps, **self._options)
 
     def links(self) -> Links:
         edges = self._graph.get_edges()
@@ -78,7 +81,7 @@ class GraphToolSampler(Sampler):
 
 
 class BandedSampler(Sampler):
-    """``random_rewire`` on bands of rows, which are cut anew for each sweep."""
+    """``random_rewire`` on bands of rows, which are cut anew for each round."""
 
     def __init__(self, block: Block, links: Links, rng: np.random.Generator, bands: Bands) -> None:
         super().__init__(block, links, rng)
@@ -86,15 +89,16 @@ class BandedSampler(Sampler):
         # Narrow bands move the border's links fast, but C3 also follows the few that only wide ones move.
         self.caution = 3 if bands.is_nested else 1
 
-    def _sweep(self, sweeps: int, seed: int) -> int:
+    def advance(self, sweeps: int) -> int:
         accepted = 0
-        for _ in range(sweeps):
+        for length in self._bands.rounds(sweeps):
             resting, pieces = self._bands.cut(self._links, self._rng)
             parts = [resting]
-            for block, marks in pieces:
-                chain = GraphToolSampler(block, marks, self._rng)
-                accepted += chain.advance(self._bands.sweeps)
-                parts.append(block.links(chain.links()))
+            with graph_tool_seeded(draw_seed(self._rng)):
+                for block, marks in pieces:
+                    chain = GraphToolSampler(block, marks, self._rng)
+                    accepted += chain.rewire(length)
+                    parts.append(block.links(chain.links()))
             column, row = map(np.concatenate, zip(*parts, strict=True))
             self._links = column, row
         return accepted

@@ -4,6 +4,7 @@ import argparse
 from typing import Any, NoReturn
 
 from gt_backbone import __version__
+from gt_backbone.embedding.origin import STARTS
 
 _YES_OR_NO = argparse.BooleanOptionalAction
 
@@ -211,7 +212,7 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add("--feature-pull", type=pull, metavar="X", help="weight of the features in the fit (default auto)")
     add(
         "--start",
-        choices=("links", "features", "umap"),
+        choices=STARTS,
         type=str.lower,
         help="default: the features if they suit the links",
     )

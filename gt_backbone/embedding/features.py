@@ -33,6 +33,7 @@ class Resemblance:
     neighbours: np.ndarray
     distances: np.ndarray
     measurements: np.ndarray | None = None
+    unweighted: "Resemblance | None" = None  # for FiD-Mercator's start, in which all words weigh alike
 
     @classmethod
     def of(cls, unit: sp.csr_array, measurements: np.ndarray | None, rng: np.random.Generator) -> "Resemblance":

@@ -6,6 +6,7 @@ No sequence of short moves takes it there, across a region where it would be far
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from gt_backbone.embedding.layer import Layer
 from gt_backbone.geometry.coordinates import Coordinates
@@ -14,6 +15,15 @@ from gt_backbone.geometry.model import ends_of, growth
 from gt_backbone.geometry.probes import probe
 from gt_backbone.geometry.sphere import normalised
 from gt_backbone.runtime.seeds import draw_seed
+
+
+def _spots_beside(
+    links: sp.csr_array, pos: np.ndarray, reach: np.ndarray, owners: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    neighbours = links.indices[links.indptr[owners] + rng.integers(np.diff(links.indptr)[owners])]
+    widest, dim = reach.reshape(-1, len(pos)).max(axis=0), pos.shape[1] - 1
+    scale = 0.5 * np.exp(np.minimum(widest[owners] + widest[neighbours], 0.5)) / np.sqrt(dim)
+    return normalised(pos[neighbours] + rng.standard_normal((len(owners), dim + 1)) * scale[:, None])
 
 
 def better_spots(
@@ -25,18 +35,14 @@ def better_spots(
     owners = free[degree[free] > 0]
     if not len(owners):
         return owners, pos[owners], reach[owners]
-    neighbours = links.indices[links.indptr[owners] + rng.integers(degree[owners])]
-    widest, ends = reach.reshape(-1, len(pos)).max(axis=0), ends_of(owners, field.twin)
-    link_angle = np.exp(np.minimum(widest[owners] + widest[neighbours], 0.5))
-    offset = rng.standard_normal((len(owners), layer.dim + 1)) * (0.5 * link_angle / np.sqrt(layer.dim))[:, None]
-    spots = normalised(pos[neighbours] + offset)
-
+    ends, spots = ends_of(owners, field.twin), _spots_beside(links, pos, reach, owners, rng)
     options: dict[str, Any] = {"density": 0.5, "seed": draw_seed(rng), "softening": softening}
-    here = field.index(pos, reach).sums(pos, reach, with_loss=True, **options)
+    here = at_best_reach(field.index(pos, reach).sums(pos, reach, with_loss=True, **options), layer.target, layer)[0]
+    field.drop_trees()
     at = Coordinates(pos, reach, field.beta, None if field.twin else field.side)
     there = probe(field.links, at, owners, spots, run=field.run, **options)
     loss, shift = at_best_reach(there, layer.target[ends], layer)
-    gain = field.by_vertex(at_best_reach(here, layer.target, layer)[0][ends] - loss)
+    gain = field.by_vertex(here[ends] - loss)
 
     best = np.zeros(len(pos))
     best[owners] = np.maximum(gain, 0)

@@ -1,5 +1,6 @@
 """Maximum likelihood: preconditioned momentum steps on the sphere, and jumps."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -80,13 +81,16 @@ class Search:
         self.pos, self._links, self._others, self._free = pos.copy(), links, others, np.flatnonzero(is_free)
         self._velocity, self._jumping = np.zeros_like(pos), jumping
 
-    def advance(self, step: Step) -> None:
-        """A few moves on one set of trees."""
-        links, movers = self._links, self._free.astype(np.uint32)
-        if step.evens_out and len(movers) == len(self.pos):
+    def begin(self, step: Step) -> None:
+        """Build the step's trees."""
+        if step.evens_out and len(self._free) == len(self.pos):
             self.pos = evenly_spaced(self.pos)
-        for term in (links, *dict(self._others)):
+        for term in (self._links, *dict(self._others)):
             term.begin(self.pos, step)
+
+    def advance(self, step: Step) -> None:
+        """A few moves on those trees."""
+        links, movers = self._links, self._free.astype(np.uint32)
         longest = np.maximum(step.softening, links.layer.link_angles(links.reach)) * min(1, _LOGIT_PER_MOVE / step.beta)
         for _ in range(_MOVES):
             gradient, curvature = links.forces(self.pos, step)
@@ -110,7 +114,7 @@ class Witness:
         self._stride = Stride(len(self.reach), longest=8)
         self._watched = degree > (2 if degree.max() > 2 else 0)
         self.history: list[tuple[float, float]] = []
-        self.record(start, layer.field.index(start, self.reach))
+        self.record(start, copy(layer.field).index(start, self.reach))
 
     def record(self, pos: np.ndarray, indexed: Field, reach: np.ndarray | None = None) -> None:
         """``reach`` is the search's, once that sees the model as it is."""
@@ -119,5 +123,8 @@ class Witness:
             sums = field.sums(pos, reach, density=max(_DENSITY, _SMALL / len(pos)), seed=0, with_loss=True)
             reach = reach + self._stride(layer.reach_step(sums))
         loss = max(0.0, at_best_reach(sums, layer.target, layer)[0].sum() / 2)
-        self.history.append((-loss, float(angle_between(pos, self._start).mean(where=self._watched))))
+        self.history.append((-loss, self.drift(pos)))
         self.reach = reach
+
+    def drift(self, pos: np.ndarray) -> float:
+        return float(angle_between(pos, self._start).mean(where=self._watched))

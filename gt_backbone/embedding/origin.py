@@ -3,6 +3,9 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
+STARTS = {"links": "the links", "features": "the features", "umap": "UMAP"}  # each choice, as summaries name it
+GIVEN = "the given positions"
+
 
 @dataclass(frozen=True)
 class Origin:

@@ -12,7 +12,7 @@ from gt_backbone.embedding.given import Given, read_given
 from gt_backbone.embedding.layer import Layer
 from gt_backbone.embedding.newcomers import grown, hang_on
 from gt_backbone.embedding.optimise import Links, Search, Witness
-from gt_backbone.embedding.origin import Origin
+from gt_backbone.embedding.origin import GIVEN, STARTS, Origin
 from gt_backbone.embedding.queries import model_of
 from gt_backbone.embedding.result import Embedding, hidden_degrees, new_embedding
 from gt_backbone.embedding.schedule import WIDEST, low_beta, steps, usual_steps
@@ -34,8 +34,8 @@ from gt_backbone.runtime.progress import progress_bar
 from gt_backbone.runtime.seeds import Seed, draw_seed, separate_streams
 from gt_backbone.runtime.workers import Mapper, run_tasks, threads
 
-_STARTS = {"links": "the links", "features": "the features", "umap": "UMAP", "given": "the given positions"}
 _FULL_AGREEMENT, _FULL_PULL = 0.25, 0.5
+_FRAME_ROUNDS = 3  # of the search for slow modes. A frame need not converge
 _ALIKE = 7  # neighbours in feature space that each vertex is drawn to
 
 
@@ -84,10 +84,10 @@ def fit_positions(
     feature_rng, start_rng, search_rng = separate_streams(seed, 3)
     is_free, widest = np.ones(network.n, bool), WIDEST
     if given is not None:
-        kind, is_free, start = "given", ~given.is_fixed, completed(given.pos, given.is_known, links, start_rng)
+        is_free, start = ~given.is_fixed, completed(given.pos, given.is_known, links, start_rng)
         widest = min(WIDEST, angle_between(*start[network.edges.T]).mean())  # only as wide as it takes to mend them
     elif features is not None and kind != "links":
-        start = features.start(links, dim, start_rng, with_umap=kind == "umap")
+        start = (features.unweighted or features).start(links, dim, start_rng, with_umap=kind == "umap")
     else:
         start = structural_start(links, dim, start_rng, run)
 
@@ -101,20 +101,32 @@ def fit_positions(
     search = Search(own, others, start, is_free[order], jumping=1 - pull / _FULL_PULL if pull else 1)
     witness = Witness(layer, start) if with_history else None
     with progress_bar(len(course), "embedding", "step", progress) as bar:
-        for step in course:
+        for index, step in enumerate(course):
+            search.begin(step)
+            if witness is not None and index:  # of the step before, since new trees make its sums twice as fast
+                witness.record(search.pos, own.layer.field, own.reach if course[index - 1].is_sharp else None)
             search.advance(step)
-            if witness is not None:
-                witness.record(search.pos, own.layer.field, own.reach if step.is_sharp else None)
             bar.update()
 
     pos, reach, history = search.pos, own.reach, []
     if witness is not None:
         history, reach = witness.history, own.reach if course and course[-1].is_sharp else witness.reach
+        history += [(np.nan, witness.drift(pos))] * bool(course)  # the finished map gives the last likelihood
     if given is not None and course and not others:  # the search may have left a good start worse
-        maps = [(one, layer.finished(one, reach)) for one in (pos, start)]
+        maps = [(one, layer.settled(one, reach, tolerance=0.2, density=1, passes=15)) for one in (pos, start)]
         pos, reach = max(maps, key=lambda at: layer.field.log_likelihood(*at))
-    back, origin = np.argsort(order), Origin(_STARTS[kind], pull, int(np.count_nonzero(~is_free)))
+    back, origin = (
+        np.argsort(order),
+        Origin(STARTS[kind] if given is None else GIVEN, pull, int((~is_free).sum())),
+    )
     return Fit(Coordinates(pos[back], reach[ends_of(back, layer.field.twin)], beta, network.side), history, origin)
+
+
+def _resemblance(matrix: Any, settings: FitSettings, rng: np.random.Generator) -> Resemblance:
+    def weighted(by_rarity: bool) -> Resemblance:
+        return Resemblance.of(*Weighting.of(matrix, by_rarity).apply(matrix), rng)
+
+    return replace(weighted(True), unweighted=weighted(False) if settings.start == "umap" else None)
 
 
 def _one_of_several(
@@ -135,7 +147,7 @@ def _oriented(fits: list[Fit], network: Network, run: Mapper, may_turn: bool) ->
     index = most_typical(maps, is_linked)
     fit, pos = fits[index], maps.pop(index)
     if may_turn:
-        frame = structural_start(network.adjacency, pos.shape[1] - 1, np.random.default_rng(0), run)
+        frame = structural_start(network.adjacency, pos.shape[1] - 1, np.random.default_rng(0), run, _FRAME_ROUNDS)
         frame[is_linked] = off_the_seam(frame[is_linked])
         pos = onto(pos, frame, is_linked)
         maps = [onto(other, pos, is_linked) for other in maps]
@@ -167,12 +179,9 @@ def embed_network(
         if kept is not None and is_plain and hang_on(network, is_fixed):
             at, spread = grown(network, layer, kept, is_fixed, fit_rng)
             history: list[tuple[float, float]] = []
-            origin = Origin(_STARTS["given"], fixed=int(is_fixed.sum()))
+            origin = Origin(GIVEN, fixed=int(is_fixed.sum()))
         else:
-            by_rarity = settings.start != "umap"  # FiD-Mercator weighs all words alike
-            resemblance = (
-                None if matrix is None else Resemblance.of(*Weighting.of(matrix, by_rarity).apply(matrix), feature_rng)
-            )
+            resemblance = None if matrix is None else _resemblance(matrix, settings, feature_rng)
             seeds = [draw_seed(fit_rng) for _ in range(settings.n_maps)]
             if len(seeds) == 1:
                 fits = [fit_positions(network, beta.value, settings, resemblance, seeds[0], run, given, progress, True)]

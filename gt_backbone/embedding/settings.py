@@ -5,6 +5,7 @@ import numbers
 from dataclasses import dataclass
 from typing import Any
 
+from gt_backbone.embedding.origin import STARTS
 from gt_backbone.geometry.model import require_beta, require_dim
 from gt_backbone.runtime.checks import require_choice, require_count
 from gt_backbone.runtime.limits import MAX_MAPS
@@ -35,7 +36,7 @@ class FitSettings:
         pull = self.feature_pull
         if pull != "auto" and not (isinstance(pull, numbers.Real) and 0 <= float(pull) < math.inf):
             raise ValueError(f"feature_pull must be 'auto', or finite and 0 or more, not {pull!r}")
-        require_choice("start", self.start, (None, "links", "features", "umap"))
+        require_choice("start", self.start, (None, *STARTS))
         if self.start is not None and self.init is not None:
             raise ValueError("start= and init= each give the start: leave one out")
         if self.start == "umap" and self.dim != 2:

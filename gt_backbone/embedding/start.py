@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from gt_backbone.geometry.forest import build_forest
 from gt_backbone.geometry.sphere import normalised, random_positions
+from gt_backbone.graphs.arrays import unsigned_rows
 from gt_backbone.runtime.kernels import kernel
 from gt_backbone.runtime.lanes import LANES, filled, load, store
 from gt_backbone.runtime.workers import Mapper
@@ -66,37 +67,39 @@ def _filtered(links: sp.csr_array, modes: np.ndarray, cutoff: float, order: int,
     now, before = np.zeros((2, n, -(-count // LANES), LANES), np.float32)
     now.reshape(n, -1)[:, :count] = modes
     borders = np.linspace(0, n, 2 + min(63, links.nnz // _LINKS_PER_TASK)).astype(int)
-    rows = (
-        links.indptr.astype(np.uint32),
-        links.indices.astype(np.uint32),
-        (links.data / links.sum(axis=1).repeat(np.diff(links.indptr))).astype(np.float32),
-    )
+    rows = *unsigned_rows(links), links.data / links.sum(axis=1).repeat(np.diff(links.indptr))
 
     def work(span: tuple[int, int]) -> None:
         _recur(*span, *rows, now, before, 4 / cutoff)
 
     for step in range(order):
         list((run if len(borders) > 2 else map)(work, pairwise(borders)))
-        now, before = before if step else before / 2, now
+        now, before = before if step else np.divide(before, 2, out=before), now
     return now.reshape(n, -1)[:, :count].astype(float)
 
 
+def _renumber(links: sp.csr_array, rank: np.ndarray) -> None:
+    rows = links[rank]
+    links.indptr, links.data = rows.indptr, rows.data
+    np.argsort(rank).astype(rows.indices.dtype).take(rows.indices, out=links.indices)
+
+
 def _slow_modes(
-    links: sp.csr_array, count: int, rng: np.random.Generator, run: Mapper
-) -> tuple[np.ndarray, sp.csr_array, np.ndarray]:
+    links: sp.csr_array, count: int, rng: np.random.Generator, run: Mapper, rounds: int
+) -> tuple[np.ndarray, np.ndarray]:
     """The slowest modes of the walk on a connected network, by Chebyshev-filtered subspace iteration.
 
     Unlike an eigensolver's, its work is bounded when the spectrum has no gap. A large network is renumbered on the
-    way, so its links and each row's vertex are returned too.
+    way, in place, so each row's vertex is returned too.
     """
-    vertex = np.arange(links.shape[0])
-    degree = links.sum(axis=1)
+    vertex, degree = np.arange(links.shape[0]), links.sum(axis=1).astype(float)
     modes, cutoff = _whitened(rng.standard_normal((len(degree), count + _SPARE_MODES)), degree), 0.9
     longest = min(150, 10 + len(degree) ** (1 / (count - 1)) / 8)  # the sphere's width in links grows like this
-    for turn in range(_FILTER_ROUNDS):
+    for turn in range(rounds):
         if turn in (1, 3) and len(vertex) > _FITS_THE_CACHE:  # linked vertices have like modes by now
             rank = build_forest(modes, np.zeros(len(vertex)), None, leaf_size=256).order
-            links, modes, degree, vertex = links[rank][:, rank], modes[rank], degree[rank], vertex[rank]
+            modes, degree, vertex = modes[rank], degree[rank], vertex[rank]
+            _renumber(links, rank)
         # The polynomial grows by at most e^10 up to the eigenvalue 1.
         order = int(min(longest, 10 / np.arccosh(2 / cutoff - 1)))
         before, modes = modes[:, :count], _whitened(_filtered(links, modes, cutoff, order, run), degree)
@@ -104,13 +107,15 @@ def _slow_modes(
         modes, cutoff = modes @ axes[:, ::-1], np.clip(values[0], 0.3, 1 - 1e-7)
         if np.linalg.svd(_inner(before, modes[:, :count], degree))[1].min() > _CONVERGED_COSINE:
             break
-    return modes[:, :count], links, vertex
+    return modes[:, :count], vertex
 
 
-def _unfolded(links: sp.csr_array, dim: int, rng: np.random.Generator, run: Mapper) -> np.ndarray:
-    """A connected network spread over the whole sphere."""
-    scale = sp.diags_array(np.diff(links.indptr) ** -_HUB_DISCOUNT)
-    modes, links, vertex = _slow_modes(sp.csr_array(scale @ links @ scale), dim + 1, rng, run)
+def _unfolded(links: sp.csr_array, dim: int, rng: np.random.Generator, run: Mapper, rounds: int) -> np.ndarray:
+    """A connected network spread over the whole sphere. It takes over ``links``."""
+    degree = np.diff(links.indptr)
+    scale = degree.astype(np.float32) ** -_HUB_DISCOUNT
+    links.data = scale.repeat(degree) * scale[links.indices] * links.data.astype(np.float32, copy=False)
+    modes, vertex = _slow_modes(links, dim + 1, rng, run, rounds)
     pos, degree = normalised(modes + 1e-12), links.sum(axis=1)
     # On real networks the modes sit on a few small communities. Smoothing on the sphere spreads them out.
     for _ in range(_SMOOTHING_STEPS):
@@ -128,18 +133,22 @@ def evenly_spaced(pos: np.ndarray) -> np.ndarray:
     return np.c_[np.cos(even), np.sin(even)]
 
 
-def structural_start(links: sp.csr_array, dim: int, rng: np.random.Generator, run: Mapper = map) -> np.ndarray:
+def structural_start(
+    links: sp.csr_array, dim: int, rng: np.random.Generator, run: Mapper = map, rounds: int = _FILTER_ROUNDS
+) -> np.ndarray:
     """A component with most of the vertices wraps the sphere. Each other one lies flat around a point."""
     n = links.shape[0]
     _, component = connected_components(links, directed=False)
     size = np.bincount(component)
     order, stops = np.argsort(component, kind="stable"), np.cumsum(size)
-    by_component = links[order][:, order]
+    place = np.argsort(order).astype(np.int32)
     centres, offsets = random_positions(len(size), dim, rng), rng.uniform(-1, 1, (n, dim + 1))
     # Components of a thousandth of the network find their own shape while the angles are soft.
     for index in np.flatnonzero(size >= max(_SMALLEST_TO_UNFOLD, n / 1000)):
         span = slice(stops[index] - size[index], stops[index])
-        shape = _unfolded(by_component[span, span], dim, rng, run)
+        own = links[order[span]]
+        own = sp.csr_array((own.data, place[own.indices] - int(span.start), own.indptr), shape=(size[index],) * 2)
+        shape = _unfolded(own, dim, rng, run, rounds)
         if 2 * size[index] > (size[component] > 1).sum():
             centres[index] = 0
         else:

@@ -29,6 +29,7 @@ from gt_backbone.geometry.partners import (
     flip_weights,
     list_partners,
 )
+from gt_backbone.graphs.arrays import unsigned_rows
 from gt_backbone.graphs.network import Network
 from gt_backbone.runtime.kernels import kernel, signed, subroutine, unsigned
 from gt_backbone.runtime.lanes import LANES, filled, load, prefetch, sqrt, store, total
@@ -220,7 +221,7 @@ class Field:
         return np.add(*np.split(values, 2)) if self.twin else values
 
     def __post_init__(self) -> None:
-        self._links = self.links.indptr.astype(np.uint32), self.links.indices.astype(np.uint32)
+        self._links = unsigned_rows(self.links)
         self._local = threading.local()
 
     def at(self, beta: float) -> "Field":
@@ -229,9 +230,14 @@ class Field:
         field.beta = beta
         return field
 
+    def drop_trees(self) -> None:
+        """So that their memory serves the next ones."""
+        vars(self).pop("_forest", None)
+
     def index(self, pos: np.ndarray, reach: np.ndarray, wanted: np.ndarray | None = None) -> "Field":
         """Build the trees. They stay right as vertices move, but get slower. Only ``wanted`` vertices get sums."""
         pos = at_ends(pos, reach)
+        self.drop_trees()
         forest = self._forest = build_forest(pos, reach, self.side, _LEAF_SIZE)
         self._rank = np.empty(len(pos), np.uint32)
         self._rank[forest.order] = np.arange(len(pos), dtype=np.uint32)
@@ -260,24 +266,14 @@ class Field:
         pos, reach = np.ascontiguousarray(at_ends(pos, reach)), np.ascontiguousarray(reach)
         refit(self._forest, pos, reach)
         expected, slope, curvature, loss = np.zeros((4, len(pos)))
-        sums = Sums(expected, slope, np.zeros_like(pos), curvature, loss)
+        sums = Sums(expected, slope, np.zeros(pos.shape), curvature, loss)
         law = Law(float(self.beta), max(float(softening), _LEAST_SOFTENING) ** 2, float(density), self.twin)
+        shared = *self._roots, *self._links, self._rank, law, with_loss, seed, sums
 
         def work(groups: np.ndarray) -> None:
             if not hasattr(self._local, "space"):
                 self._local.space = Workspace.for_forest(self._forest, self.links.nnz)
-            _sum_groups(
-                self._forest,
-                groups,
-                *self._roots,
-                *self._links,
-                self._rank,
-                law,
-                with_loss,
-                seed,
-                sums,
-                self._local.space,
-            )
+            _sum_groups(self._forest, groups, *shared, self._local.space)
 
         list((self.run if len(self._tasks) > 1 else map)(work, self._tasks))
         return sums._replace(gradient=self.by_vertex(sums.gradient), curvature=self.by_vertex(curvature))

@@ -10,6 +10,8 @@ from gt_backbone.geometry.model import at_ends, ends_of, link_logit
 from gt_backbone.geometry.sphere import angle_between
 from gt_backbone.runtime.workers import Mapper
 
+_MOST_BATCHES, _LEAST_BATCH = 4, 200_000  # they save memory, and each builds the map's trees again
+
 
 def probe(
     links: sp.csr_array,
@@ -32,7 +34,8 @@ def probe(
     parts = [np.ones(len(owners), bool)] if at.side is None else [at.side[owners], ~at.side[owners]]
     expected, slope, curvature, loss = np.zeros((4, len(owners)))
     total = Sums(expected, slope, np.zeros_like(spots), curvature, loss)
-    for part in filter(np.any, parts):
+    batch = np.arange(len(owners)) * min(_MOST_BATCHES, 1 + len(owners) // _LEAST_BATCH) // len(owners)
+    for part in filter(np.any, [part & (batch == index) for part in parts for index in range(_MOST_BATCHES)]):
         own = owners[part]
         others = np.arange(len(at.pos)) if at.side is None else np.flatnonzero(at.side != at.side[own[0]])
         rows, size = links[own], len(others) + len(own)
@@ -49,6 +52,7 @@ def probe(
         )
         for whole, values in zip(total, sums, strict=True):
             whole[part] = values[is_probe]
+        del field, sums
     if at.side is None or twin:  # a probe has met its own vertex too
         reaches = at.reach[owners] + at.reach[owners - twin]
         logit = link_logit(np.hypot(angle_between(spots, at.pos[owners]), softening), reaches, at.beta)

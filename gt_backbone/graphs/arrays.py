@@ -24,6 +24,11 @@ def adjacency_matrix(edges: np.ndarray, n: int) -> sp.csr_array:
     return matrix
 
 
+def unsigned_rows(matrix: sp.csr_array) -> tuple[np.ndarray, ...]:
+    """Its ``indptr`` and ``indices`` for a kernel, with no copy if they have 32 bits."""
+    return tuple(part.astype(np.int32, copy=False).view(np.uint32) for part in (matrix.indptr, matrix.indices))
+
+
 def rank_in_side(is_b: np.ndarray) -> np.ndarray:
     return np.where(is_b, np.cumsum(is_b), np.cumsum(~is_b)) - 1
 

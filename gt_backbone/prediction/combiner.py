@@ -1,12 +1,12 @@
 """Which scores to trust, learnt from a weighted sample of pairs of which some are hidden links."""
 
 import math
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import minimize
 from scipy.special import expit
 
 from gt_backbone.prediction.directions import DIRECTED_FAMILIES, RISING_IF_DIRECTED
@@ -24,6 +24,7 @@ FAMILIES = {
 } | DIRECTED_FAMILIES
 _RISING = ("resource allocation", "L3", "allocation over three", "EASE", "EASE, light", "map", *LIKENESS_SCORES)
 _SIGNED = ("map", "map angle", *LIKENESS_SCORES)
+_PENALTY = 3
 _GROWTH = {"num_iterations": 80, "learning_rate": 0.1, "min_data_in_leaf": 40, "lambda_l2": 10}
 _GROWTH |= {"feature_fraction": 0.5}
 
@@ -41,6 +42,22 @@ def _terms(scores: pd.DataFrame, typical: np.ndarray) -> np.ndarray:
     terms = np.arcsinh(np.multiply.outer([1, 20], 1 / typical).astype(np.float32)[..., None] * values)
     terms[:, is_signed] = values[is_signed], np.logaddexp(0, 3 * values[is_signed])
     return terms.reshape(2 * len(values), -1)
+
+
+def _regression(inputs: np.ndarray, offset: Any, is_link: np.ndarray, weight: np.ndarray, penalty: np.ndarray) -> Any:
+    """The slopes of a logistic regression on top of ``offset``, which scikit-learn's lacks, with a ridge penalty."""
+
+    def loss(slopes: np.ndarray) -> tuple[float, np.ndarray]:
+        logit = offset + inputs @ slopes
+        total = weight @ (np.logaddexp(0, logit) - is_link * logit) + penalty @ slopes**2 / 2
+        return total, (weight * (expit(logit) - is_link)) @ inputs + penalty * slopes
+
+    def curvature(slopes: np.ndarray) -> np.ndarray:
+        p = expit(offset + inputs @ slopes)
+        scaled = inputs * np.sqrt(weight * p * (1 - p))[:, None]
+        return scaled.T @ scaled + np.diag(penalty)
+
+    return minimize(loss, 0 * penalty, method="trust-exact", jac=True, hess=curvature, tol=0.05).x
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,18 +81,15 @@ class Combiner:
 
     @classmethod
     def without_trees(cls, examples: Examples) -> "Combiner":
-        from sklearn.linear_model import LogisticRegression
-
         scores, is_link, weight, _ = examples
         typical = scores[is_link].abs().mean().to_numpy(float) + 1e-9
         terms = _terms(scores, typical).T.astype(float)
         mean, scale = terms.mean(axis=0), terms.std(axis=0) + 1e-9
-        model = LogisticRegression(C=0.3, solver="newton-cholesky", tol=1e-7, max_iter=50)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about convergence, on networks whose links are certain
-            model.fit((terms - mean) / scale, is_link, weight)
-        weights = model.coef_[0] / scale
-        intercept = float(model.intercept_[0] - weights @ mean)
+        inputs = np.c_[(terms - mean) / scale, np.ones(len(terms))]
+        base = math.log(is_link.sum() / weight[~is_link].sum())
+        *slopes, shift = _regression(inputs, base, is_link, weight, np.r_[np.full(len(mean), _PENALTY), 1e-9])
+        weights = slopes / scale
+        intercept = float(base + shift - weights @ mean)
         # Bins that followed the weights would spend none on the few likely pairs.
         columns, levels = [*scores.to_numpy().T, terms @ weights + intercept], np.linspace(0, 1, 62)[1:-1]
         borders = [np.unique([np.quantile(one[::7], levels), np.quantile(one[is_link], levels)]) for one in columns]
@@ -106,12 +120,7 @@ def calibration(raw: np.ndarray, is_link: np.ndarray, weight: np.ndarray) -> tup
     """A broken line through a few knots keeps the ranking, and mends log-odds that are too sure or too shy."""
     knots = np.unique(np.quantile(raw[is_link], [0.05, 0.5, 0.8, 0.97]))
     hats = np.column_stack([np.interp(raw, knots, row) for row in np.eye(len(knots))])
-    shift = np.zeros(len(knots))
-    for _ in range(10):
-        p = expit(raw + hats @ shift)
-        gradient = hats.T @ (weight * (is_link - p)) - 3 * shift
-        step = np.linalg.solve((hats.T * (weight * p * (1 - p))) @ hats + 3 * np.eye(len(knots)), gradient)
-        shift += step / max(1, np.abs(step).max())  # a longer one can overshoot for good
+    shift = _regression(hats, raw, is_link, weight, np.full(len(knots), _PENALTY))
     return knots, np.maximum.accumulate(knots + shift - 0.3 * knots) + 0.3 * knots
 
 

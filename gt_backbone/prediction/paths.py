@@ -9,6 +9,7 @@ PATH_SCORES = ("common neighbours", "resource allocation", "paths of three", "L3
 # A hub of degree k joins k^2 pairs and tells little about each, so paths through a larger one are left out.
 LARGEST_MIDDLE = 10_000
 _STEPS_PER_SOURCE = 30_000  # in the search for partners three links away
+_PRIME = 2_654_435_761
 
 
 @subroutine
@@ -59,67 +60,71 @@ def _path_scores(pairs: np.ndarray, indptr: np.ndarray, indices: np.ndarray) -> 
     return scores
 
 
-@subroutine
-def keep_best(
-    source: int, ends: np.ndarray, scores: np.ndarray, count: int, is_barred: np.ndarray, out: np.ndarray, filled: int
-) -> int:
-    """Append the source's pairs with the ``count`` best ends that score above 0, and return the new length."""
-    for slot in range(len(ends)):
-        if is_barred[ends[slot]]:
-            scores[slot] = 0
-    least = 0.0 if len(ends) <= count else max(0.0, np.partition(scores, len(ends) - count)[len(ends) - count])
-    for is_tie in (False, True):
-        for slot in range(len(ends)):
-            if count and scores[slot] > 0 and (scores[slot] == least if is_tie else scores[slot] > least):
-                out[filled, 0], out[filled, 1] = source, ends[slot]
-                filled += 1
-                count -= 1
-    return filled
+@subroutine(_nrt=False)
+def _strongest(scores: np.ndarray, costs: np.ndarray, budget: int, chosen: np.ndarray) -> int:
+    """Fill ``chosen`` with the slots of the highest scores above 0, until they cost ``budget``. Return their number.
+
+    numba takes ten seconds to compile its sort and its partition, so scores in a scattered order serve as pivots.
+    """
+    low, high, place, stride, count = 0.0, np.inf, 0, _PRIME % max(1, len(scores)), 0
+    for _ in range(len(scores)):
+        place += stride - len(scores) * (place + stride >= len(scores))
+        pivot, spent = scores[place], 0
+        if low < pivot and pivot < high:
+            for slot in range(len(scores)):
+                spent += costs[slot] * (scores[slot] >= pivot)
+            low, high = (pivot, high) if spent >= budget else (low, pivot)
+    for is_tie in range(1 + (low > 0)):
+        for slot in range(len(scores)):
+            if budget > 0 and (scores[slot] == low if is_tie else scores[slot] > low):
+                chosen[count] = slot
+                budget -= costs[slot]
+                count += 1
+    return count
 
 
-@subroutine
-def bar(source: int, indptr: np.ndarray, indices: np.ndarray, is_barred: np.ndarray, value: bool) -> None:
-    is_barred[source] = value
-    for slot in range(indptr[source], indptr[source + 1]):
-        is_barred[indices[slot]] = value
+@subroutine(_nrt=False)
+def keep_best(source: int, ends: np.ndarray, scores: np.ndarray, count: int, work: np.ndarray, out: np.ndarray) -> int:
+    """Fill ``out`` with the source's ``count`` best pairs that score above 0, and return their number.
+
+    ``work`` has a row of ones, and one to spare.
+    """
+    count = _strongest(scores, work[0], count, work[1])
+    for row in range(count):
+        out[row, 0], out[row, 1] = source, ends[work[1, row]]
+    return count
 
 
 @kernel
-def _path_partners(sources: np.ndarray, counts: np.ndarray, indptr: np.ndarray, indices: np.ndarray) -> np.ndarray:
+def _path_partners(
+    sources: np.ndarray, counts: np.ndarray, indptr: np.ndarray, indices: np.ndarray, work: np.ndarray, out: np.ndarray
+) -> int:
     """For each source, its unlinked pairs that are best by resource allocation, and by L3 over the strongest paths."""
-    n = len(indptr) - 1
-    out, filled = np.empty((2 * counts.sum(), 2), np.int32), 0
-    sums, third, is_barred = np.zeros((n, 3)), np.zeros(n), np.zeros(n, np.bool_)
-    reached, far = np.empty(n, np.int32), np.empty(n, np.int32)
+    n, filled = len(indptr) - 1, 0
+    sums, values, reached, far = np.zeros((n, 3)), np.zeros((4, n)), np.empty(n, np.int32), np.empty(n, np.int32)
+    third, scores, weights, barred_for = values[0], values[1], values[2], values[3]
     for row, source in enumerate(sources):
-        count, n_far, steps = _walk_two(source, indptr, indices, sums, reached), 0, 0
-        shares, weights = np.empty(count), np.empty(count)
+        count, n_far = _walk_two(source, indptr, indices, sums, reached), 0
+        barred_for[source] = row + 1
+        for slot in range(indptr[source], indptr[source + 1]):
+            barred_for[indices[slot]] = row + 1
         for slot in range(count):
             middle = reached[slot]
-            shares[slot] = sums[middle, 1]
-            weights[slot] = sums[middle, 2] / np.sqrt(indptr[middle + 1] - indptr[middle])
-            steps += indptr[middle + 1] - indptr[middle]
-        budget = _STEPS_PER_SOURCE + 100 * counts[row]
-        order = np.argsort(weights) if steps > budget else np.arange(count)
-        for slot in order[::-1]:
-            middle = reached[slot]
-            budget -= indptr[middle + 1] - indptr[middle]
-            for other in range(indptr[middle], indptr[middle + 1]):
+            work[2, slot] = degree = indptr[middle + 1] - indptr[middle]
+            scores[slot] = sums[middle, 1] * (barred_for[middle] <= row)
+            weights[slot] = sums[middle, 2] / np.sqrt(degree)
+        filled += keep_best(source, reached, scores[:count], counts[row], work, out[filled:])
+        for slot in work[1, : _strongest(weights[:count], work[2], _STEPS_PER_SOURCE + 100 * counts[row], work[1])]:
+            for other in range(indptr[reached[slot]], indptr[reached[slot] + 1]):
                 if third[indices[other]] == 0:
                     far[n_far] = indices[other]
                     n_far += 1
                 third[indices[other]] += weights[slot]
-            if budget < 0:
-                break
-        thirds = np.empty(n_far)
         for slot in range(n_far):
-            thirds[slot], third[far[slot]] = third[far[slot]], 0
-        bar(source, indptr, indices, is_barred, True)
-        filled = keep_best(source, reached[:count], shares, counts[row], is_barred, out, filled)
-        filled = keep_best(source, far[:n_far], thirds, counts[row], is_barred, out, filled)
-        bar(source, indptr, indices, is_barred, False)
+            scores[slot], third[far[slot]] = third[far[slot]] * (barred_for[far[slot]] <= row), 0
+        filled += keep_best(source, far, scores[:n_far], counts[row], work, out[filled:])
         _clear(sums, reached, count)
-    return out[:filled]
+    return filled
 
 
 class Paths:
@@ -140,4 +145,5 @@ class Paths:
         return scores
 
     def partners(self, sources: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        return _path_partners(sources, counts, *self._links)
+        work, out = np.ones((3, len(self._degree)), np.int32), np.empty((2 * counts.sum(), 2), np.int32)
+        return out[: _path_partners(sources, counts, *self._links, work, out)]

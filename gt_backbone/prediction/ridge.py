@@ -43,28 +43,25 @@ def _ridge_partners(
     core: np.ndarray,
     indptr: np.ndarray,
     indices: np.ndarray,
-    n: int,
-) -> np.ndarray:
-    out, filled, is_barred = np.empty((counts.sum(), 2), np.int32), 0, np.zeros(n, np.bool_)
-    scores, kept, ends = np.empty(len(core), np.float32), np.empty(len(core) + 1), np.empty(len(core) + 1, np.int32)
+    work: np.ndarray,
+    out: np.ndarray,
+) -> int:
+    scores, kept, filled = np.empty(len(core), np.float32), np.empty(len(core) + 1), 0
     for row, source in enumerate(sources):
         if indptr[source] == indptr[source + 1]:
             continue
-        scores[:] = 0
+        scores[:] = n_kept = 0
         for slot in range(indptr[source], indptr[source + 1]):
             own = weights[indices[slot]]
             for column in range(len(core)):
                 scores[column] += own[column]
         for slot in range(indptr[source], indptr[source + 1]):
             scores[indices[slot]] = 0
-        n_kept = 0
         for column in range(len(core)):
-            kept[n_kept], ends[n_kept] = scores[column], core[column]
-            n_kept += scores[column] > _NEGLIGIBLE
-        is_barred[source] = True
-        filled = keep_best(source, ends[:n_kept], kept[:n_kept], counts[row], is_barred, out, filled)
-        is_barred[source] = False
-    return out[:filled]
+            kept[n_kept], work[2, n_kept] = scores[column], core[column]
+            n_kept += (scores[column] > _NEGLIGIBLE) & (core[column] != source)
+        filled += keep_best(source, work[2], kept[:n_kept], counts[row], work, out[filled:])
+    return filled
 
 
 @kernel(_nrt=False)
@@ -117,5 +114,6 @@ class Ridge:
         )
 
     def partners(self, sources: np.ndarray, counts: np.ndarray) -> np.ndarray:
-        links = self._links
-        return _ridge_partners(sources, counts, self._weights, self._core, links.indptr, links.indices, links.shape[0])
+        links, out = (self._links.indptr, self._links.indices), np.empty((counts.sum(), 2), np.int32)
+        work = np.ones((3, len(self._core) + 1), np.int32)
+        return out[: _ridge_partners(sources, counts, self._weights, self._core, *links, work, out)]

@@ -18,13 +18,24 @@ signed: Any = np.int64
 unsigned: Any = np.uint64
 _ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(rb"^from (gt_backbone\.[\w.]+) import", re.MULTILINE)
+_DIGITS = 16  # of a digest
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def _skipped_on_failure(save: Callable[..., None]) -> Callable[..., None]:
-    def save_if_possible(*arguments: Any) -> None:
+def _remove_stale(folder: str, function: Any) -> None:
+    """The caches of this kernel that another source wrote."""
+    own = f"{function.modname.rpartition('.')[2]}.{function.qualname}"
+    for path in Path(folder).glob(f"{own[:-_DIGITS]}{'[0-9a-f]' * _DIGITS}-*.nb[ci]"):
+        if not path.name.startswith(own):
+            path.unlink()
+
+
+def _tidy_and_safe(save: Callable[..., None]) -> Callable[..., None]:
+    def save_if_possible(cache: Cache, signature: Any, compiled: Any) -> None:
         with suppress(OSError):
-            save(*arguments)
+            save(cache, signature, compiled)
+            if getattr(getattr(compiled, "fndesc", None), "modname", "").startswith("gt_backbone."):
+                _remove_stale(cache.cache_path, compiled.fndesc)
 
     return save_if_possible
 
@@ -32,7 +43,7 @@ def _skipped_on_failure(save: Callable[..., None]) -> Callable[..., None]:
 # A full disk must not stop a computation that has just compiled. numba has no option for that, and the kernels of
 # UMAP and pynndescent need it as ours do.
 if hasattr(Cache, "save_overload"):
-    Cache.save_overload = _skipped_on_failure(Cache.save_overload)  # type: ignore[method-assign]
+    Cache.save_overload = _tidy_and_safe(Cache.save_overload)  # type: ignore[method-assign]
 
 
 @cache
@@ -40,7 +51,7 @@ def _source_digest(module: str) -> str:
     """Of a module and all of ours that it imports, since their functions and constants are compiled into it."""
     source = _ROOT.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
     imported = "".join(_source_digest(name.decode()) for name in _IMPORT.findall(source))
-    return hashlib.sha256(source + imported.encode()).hexdigest()[:16]
+    return hashlib.sha256(source + imported.encode()).hexdigest()[:_DIGITS]
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
