@@ -61,7 +61,7 @@ class Validation(Summarised):
         for name, row in self.totals.iterrows():
             real, mean, low, high = (f"{value:,.0f}" if value >= 1000 else f"{value:.3g}" for value in row)
             lines.append(f"  {name}: {real}; {mean} ({low} to {high})")
-        return "\n".join(lines)
+        return "\n".join([*lines, "  all but the neighbour degree are matched by construction, as far as they can be"])
 
 
 def _ratio(total: np.ndarray, count: np.ndarray) -> np.ndarray:
@@ -166,6 +166,8 @@ def validation(
 ) -> Validation:
     """Compare a network's degrees, clustering, neighbour degrees and links with those of its map's surrogates.
 
+    Their degrees, mean clustering and returned links are matched by construction, and are no evidence for the map.
+
     Parameters
     ----------
     embedding : Embedding
@@ -182,6 +184,7 @@ def validation(
       links: ...
       mean clustering: ...
       mean neighbour degree: ...
+      all but the neighbour degree are matched by construction, as far as they can be
     """
     require_result(embedding, Embedding)
     network, rng = embedding.network, as_generator(rng)
