@@ -160,9 +160,17 @@ def test_rounds_on_bands_are_uniform(axis, is_nested):
     assert chisquare(list(seen.values())).pvalue > 0.001
 
 
-@pytest.mark.parametrize("sweeps", [1, 4, 9])
+@pytest.mark.parametrize("sweeps", [1, 2.25, 4, 9])
 def test_the_rounds_on_bands_make_up_the_sweeps(sweeps):
     assert sum(Bands(0, np.ones(9), 2, False).rounds(sweeps)) == sweeps
+
+
+def test_bands_rewire_for_a_part_of_a_sweep():
+    marks = np.nonzero(np.random.default_rng(0).random((400, 400)) < 0.02)
+    bands, block = Bands(0, np.bincount(marks[0]), 40, False), Block(np.arange(400), np.arange(400), False)
+    chain = samplers.BandedSampler(block, marks, np.random.default_rng(1), bands)
+    whole, more = (sum(chain.advance(sweeps) for _ in range(10)) for sweeps in (1, chain.longer(1)))
+    assert more / whole == pytest.approx(1.25, abs=0.08)
 
 
 def test_a_nested_network_is_rewired_in_bands_with_few_sweeps_and_the_same_null():

@@ -33,7 +33,7 @@ class NullModel:
     forced: Links
     blocks: list[Block]
     marks: list[Links]
-    thinning: list[int]
+    thinning: list[float]
 
     @classmethod
     def burnt_in(
@@ -50,7 +50,7 @@ class NullModel:
         return model
 
     @property
-    def swaps_per_surrogate(self) -> int:
+    def swaps_per_surrogate(self) -> float:
         return sum(sweeps * len(marks[0]) for sweeps, marks in zip(self.thinning, self.marks, strict=True))
 
     def links(self, marks: list[Links]) -> Links:
