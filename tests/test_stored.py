@@ -142,3 +142,32 @@ def test_a_format_2_map_for_mercator_with_beta_below_the_dimension():
     g = gb.load_unipartite(STORED / "format2_maps.graphml.gz")
     embedding = gb.Embedding.from_mercator(STORED / "format2_hot.inf_coord", g)
     assert embedding.probability(*embedding.network.edges.T) == pytest.approx(FORMAT_2["links"]["hot"], abs=1e-8)
+
+
+FORMAT_3 = json.loads(gzip.decompress((STORED / "format3.json.gz").read_bytes()))
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "reopen"),
+    [
+        ("counts", "format3_counts.gt.gz", lambda g: gb.Backbone.from_graph(g, prefix="counts")),
+        ("directed", "format3_directed.graphml.gz", lambda g: gb.Embedding.from_graph(g, prefix="directed")),
+        ("pairs", "format3_pairs.graphml.gz", gb.LinkBackbone.from_graph),
+        ("strong", "format3_strong.gt.gz", gb.LinkBackbone.from_graph),
+    ],
+)
+def test_format_3_results(name, file, reopen):
+    assert_whole(reopen(gt.load_graph(str(STORED / file))), name, FORMAT_3)
+    assert_whole(unpickled("format3.pickle.gz")[name], name, FORMAT_3)
+
+
+def test_a_format_3_predictor():
+    for predictor in (
+        gb.LinkPredictor.load(STORED / "format3_predictor.npz"),
+        unpickled("format3.pickle.gz")["predictor"],
+    ):
+        assert_whole(predictor, "predictor", FORMAT_3)
+        lists = {"predicted": predictor.predict_links(5), "newcomer": predictor.predict_newcomer([0, 1, 2], 5)}
+        for name, found in lists.items():
+            expected = pd.read_csv(io.StringIO(FORMAT_3[name]), index_col=0)
+            pd.testing.assert_frame_equal(found, expected, check_dtype=False, atol=1e-5)
