@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,6 +11,8 @@ import pytest
 import scipy.sparse as sp
 
 import gt_backbone as gb
+from gt_backbone.graphs.nonlinks import all_partners
+from gt_backbone.graphs.reading import read_network
 from gt_backbone.runtime import limits
 
 UNDER_ULIMIT = """
@@ -110,3 +113,33 @@ def test_two_jobs_that_fill_one_compile_cache_are_as_alone(tmp_path, monkeypatch
     with ThreadPoolExecutor(2) as pool:
         together = list(pool.map(job, ["first.csv", "second.csv"]))
     assert together == [job("alone.csv")] * 2
+
+
+COPYING = """
+import numpy as np, gt_backbone as gb
+from graph_tool import Graph
+g = Graph(np.c_[np.arange(100_000) % 100, 100 + np.arange(100_000) // 100], directed=False)
+g.ep.weight = g.new_ep("int", val=2)
+gb.unipartite_graph([(0, 1)])
+peak = lambda: int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0])
+before, copy = peak(), gb.unipartite_graph(g)
+assert copy.ep.weight.a.sum() == 200_000
+print(peak() - before)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_a_copy_of_a_weighted_graph_takes_under_a_kilobyte_an_edge():
+    assert int(subprocess.check_output([sys.executable, "-c", COPYING])) < 100_000
+
+
+def test_the_open_pairs_of_a_narrow_table_do_not_cost_its_length_squared():
+    table = np.random.default_rng(0).random((3000, 4)) < 0.5
+    network = read_network(gb.bipartite_graph(table))
+    tracemalloc.start()
+    pairs = all_partners(network, np.arange(network.n))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    missing = np.argwhere(~table) + np.array([0, 3000])
+    assert pairs.tolist() == sorted(np.r_[missing, missing[:, ::-1]].tolist())
+    assert peak < 20 * pairs.size * 8

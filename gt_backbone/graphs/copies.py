@@ -16,12 +16,23 @@ _STANDARD = {kind: kind for kind in ("bool", "int32_t", "int64_t", "double", "st
 _STANDARD |= {"int16_t": "int32_t", "long double": "double"}
 
 
+def pruned_copy(g: Graph) -> Graph:
+    """``Graph(g, prune=True)``, which for an unfiltered graph would take 5 kB an edge to copy an edge map."""
+    whole = unfiltered(g)
+    if (whole.num_vertices(), whole.num_edges()) != (g.num_vertices(), g.num_edges()):
+        return Graph(g, prune=True)
+    copy = Graph(whole, prune=True)
+    for key, prop in g.properties.items():
+        copy.properties[key] = copy.own_property(prop).copy()  # the indices are the same
+    return copy
+
+
 def visible_copy(g: Graph) -> Graph:
     """A graph with nothing hidden. Without ``vp.name``, the indices that the vertices had become their names.
 
     A stored result that loses vertices or links keeps its maps, but not the record that would reopen it.
     """
-    whole, copy = unfiltered(g), Graph(g, prune=True)
+    whole, copy = unfiltered(g), pruned_copy(g)
     if "name" not in g.vp and copy.num_vertices() < whole.num_vertices():
         copy.vp["name"] = copy.new_vp("string", vals=as_names(g.get_vertices()).tolist())
     for prefix in [name.removesuffix("_settings") for name in g.gp if name.endswith("_settings")]:

@@ -69,4 +69,9 @@ def as_links(network: Network, pairs: np.ndarray) -> np.ndarray:
 
 
 def all_partners(network: Network, sources: np.ndarray) -> np.ndarray:
-    return open_pairs(network, np.c_[np.repeat(sources, network.n), np.tile(np.arange(network.n), len(sources))])
+    side = network.side
+    blocks: list[tuple[np.ndarray, np.ndarray]] = [(sources, np.arange(network.n))]
+    if side is not None:
+        blocks = [(sources[side[sources] == is_b], np.flatnonzero(side != is_b)) for is_b in (False, True)]
+    pairs = [np.c_[np.repeat(own, len(others)), np.tile(others, len(own))] for own, others in blocks]
+    return open_pairs(network, np.concatenate(pairs))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from graph_tool import Graph
 
+from gt_backbone.graphs.copies import pruned_copy
 from gt_backbone.graphs.reading import require_direction
 from gt_backbone.io.columns import columns_question
 from gt_backbone.io.frames import is_grouped, networkx_links, table_and_layout
@@ -117,13 +118,8 @@ def unipartite_graph(
 def graph_from(data: Any, options: Options, one_mode: bool, n: int | None = None, directed: bool = False) -> Graph:
     if isinstance(data, Graph):
         options.allow_only("a Graph", "names", "weight", "min_weight", "side")
-        return adopted(
-            Graph(require_direction(data, directed), prune=True),
-            "copy of a graph",
-            options,
-            one_mode,
-            undirected=not directed,
-        )
+        copy = pruned_copy(require_direction(data, directed))
+        return adopted(copy, "copy of a graph", options, one_mode, undirected=not directed)
     is_networkx = hasattr(data, "is_multigraph")  # which spares importing it
     links = networkx_links(data, options, one_mode) if is_networkx else _table_links(data, options, one_mode, n)
     return graph_of(links, options.min_weight, one_mode, directed)

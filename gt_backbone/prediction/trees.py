@@ -22,7 +22,8 @@ def _add_leaves(bins: np.ndarray, splits: np.ndarray, values: np.ndarray, at: np
                 feature, limit, left, right = splits[tree, node]
                 own, column = np.uint8(node), bins[feature, first : first + size]
                 for row in range(size if left else 0):
-                    at[row] = (left if column[row] <= limit else right) if at[row] == own else at[row]
+                    child = left if column[row] <= limit else right  # for every row: AVX2 has no masked load of bytes
+                    at[row] = child if at[row] == own else at[row]
             leaves, sums = values[tree], total[first : first + size]
             for row in range(size):
                 sums[row] += leaves[at[row]]
