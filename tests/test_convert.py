@@ -136,3 +136,11 @@ def test_a_path_is_sent_to_the_loaders():
 def test_a_dok_array_with_named_sides():
     g = gb.bipartite_graph(sp.dok_array(np.eye(3)), side_names=("site", "species"))
     assert gb.incidence_frame(g).columns.name == "species" and g.num_edges() == 3
+
+
+def test_a_converted_graph_keeps_its_edge_indices_and_shares_no_map():
+    g = gt.Graph([(3, 1, 5), (0, 2, 6), (2, 1, 7)], eprops=[("year", "int")], directed=False)
+    copy = gb.unipartite_graph(g)
+    assert copy.ep.year.a.tolist() == [5, 6, 7]
+    copy.ep.year.a = 0
+    assert g.ep.year.a.tolist() == [5, 6, 7]

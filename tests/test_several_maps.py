@@ -118,6 +118,11 @@ def test_seeds_look_alike(dim):
         assert as_fitted < 1.3 * gb.evaluate.alignment(first, other).median_angle + 0.01
 
 
+def test_seeds_look_alike_on_a_network_of_long_chains():
+    first, second = (gb.embed(collection.data["power"], rng=seed) for seed in range(2))
+    assert angle_between(pos(first), pos(second)).mean() < 1.3 * gb.evaluate.alignment(first, second).angles.mean()
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_crowded_regions_stay_off_the_seam(seed):
     shuffled = np.random.default_rng(seed).permutation(105)[collection.data["polbooks"].get_edges()]
