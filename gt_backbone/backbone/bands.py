@@ -15,7 +15,7 @@ import numpy as np
 from gt_backbone.backbone.blocks import Block, Links, gale_ryser_slack
 
 _MARKS_PER_BAND, _FEWEST_BANDS, _SWEEPS_PER_CUT = 2500, 6, 4
-_ROWS_OF_ROOM = 5  # a band holds the longest row this many times, or that row's links would have nowhere to go
+_ROWS_OF_ROOM = 12  # a band holds the longest row this many times, or its columns would keep meeting that row
 # A block is nested if it has more than this many marks for each that is out of place, and is worth a round's overhead.
 _NESTED_RATIO, _LEAST_NESTED_MARKS = 40, 300
 _NESTED_SWEEPS = 5

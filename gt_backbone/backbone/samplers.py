@@ -93,7 +93,8 @@ class BandedSampler(Sampler):
         super().__init__(block, links, rng)
         self._links, self._bands = bands.turned(links), bands
         # Narrow bands move the border's links fast, but C3 also follows the few that only wide ones move.
-        self.caution = 3 if bands.is_nested else 1
+        # Random bands leave each column in its bands until the next cut, which C3 remembers a little longer too.
+        self.caution = 3 if bands.is_nested else 1.15
 
     def longer(self, sweeps: float) -> float:
         return super().longer(sweeps) if self._bands.is_nested else math.ceil(4.4 * sweeps) / 4
