@@ -24,7 +24,7 @@ class Sampler:
     """The state of one chain on a block's marks. Swaps stay inside each of its parts."""
 
     prefers: str
-    caution = 1  # times the spacing at which the links are forgotten
+    caution: float = 1  # times the spacing at which the links are forgotten
 
     def __init__(self, block: Block, links: Links, rng: np.random.Generator) -> None:
         self._size = len(links[0])
