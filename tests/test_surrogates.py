@@ -110,6 +110,16 @@ def test_nested_and_dense_networks_mix(sampler, flipped):
     assert abs(overlap[0] - np.mean(overlap)) < 3 * np.std(overlap)
 
 
+def test_random_bands_mix_beside_hubs():
+    rng = np.random.default_rng(0)
+    degree, share = np.r_[np.full(6, 600), np.full(2000, 18)], 1 + rng.pareto(1.2, 3000)
+    network = read_two_mode(gb.bipartite_graph(rng.random((2006, 3000)) < np.outer(degree, share / share.sum())))
+    model = NullModel.burnt_in(network.edges, "graph-tool", rng)
+    assert Bands.plan(model.blocks[0], model.marks[0]) is not None
+    with np.errstate(invalid="ignore"):
+        assert np.nanmedian(lag_1_of_c3(network, model.chain(100, 2))[network.side]) < 0.1
+
+
 def test_a_network_that_one_sweep_almost_mixes_gets_two():
     network = read_two_mode(gb.bipartite_graph(adjacency(collection.data["celegansneural"]).T.sign()))
     chain = NullModel.burnt_in(network.edges, "graph-tool", np.random.default_rng(1)).chain(400, 2)
@@ -160,17 +170,9 @@ def test_rounds_on_bands_are_uniform(axis, is_nested):
     assert chisquare(list(seen.values())).pvalue > 0.001
 
 
-@pytest.mark.parametrize("sweeps", [1, 2.25, 4, 9])
+@pytest.mark.parametrize("sweeps", [1, 4, 9])
 def test_the_rounds_on_bands_make_up_the_sweeps(sweeps):
     assert sum(Bands(0, np.ones(9), 2, False).rounds(sweeps)) == sweeps
-
-
-def test_bands_rewire_for_a_part_of_a_sweep():
-    marks = np.nonzero(np.random.default_rng(0).random((400, 400)) < 0.02)
-    bands, block = Bands(0, np.bincount(marks[0]), 40, False), Block(np.arange(400), np.arange(400), False)
-    chain = samplers.BandedSampler(block, marks, np.random.default_rng(1), bands)
-    whole, more = (sum(chain.advance(sweeps) for _ in range(10)) for sweeps in (1, chain.longer(1)))
-    assert more / whole == pytest.approx(1.25, abs=0.08)
 
 
 def test_a_nested_network_is_rewired_in_bands_with_few_sweeps_and_the_same_null():

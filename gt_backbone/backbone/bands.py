@@ -43,12 +43,11 @@ class Bands:
         count = size // max(_MARKS_PER_BAND, _ROWS_OF_ROOM * int(degrees[axis].max()))
         return cls(axis, degrees[axis], count, False) if count >= _FEWEST_BANDS else None
 
-    def rounds(self, sweeps: float) -> list[float]:
+    def rounds(self, sweeps: int) -> list[int]:
         """How long to rewire each cut's pieces. Cutting costs as much as a sweep, so a cut serves several."""
         if self.is_nested:
-            return [_NESTED_SWEEPS] * int(sweeps)
-        count = math.ceil(sweeps / _SWEEPS_PER_CUT)
-        return [sweeps / count for _ in range(count)]
+            return [_NESTED_SWEEPS] * sweeps
+        return [min(_SWEEPS_PER_CUT, left) for left in range(sweeps, 0, -_SWEEPS_PER_CUT)]
 
     def turned(self, links: Links) -> Links:
         """As columns and rows, or back. ``random_rewire`` is faster from the side with the fewer links each."""

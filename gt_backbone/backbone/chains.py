@@ -33,7 +33,7 @@ class NullModel:
     forced: Links
     blocks: list[Block]
     marks: list[Links]
-    thinning: list[float]
+    thinning: list[int]
 
     @classmethod
     def burnt_in(
@@ -50,7 +50,7 @@ class NullModel:
         return model
 
     @property
-    def swaps_per_surrogate(self) -> float:
+    def swaps_per_surrogate(self) -> int:
         return sum(sweeps * len(marks[0]) for sweeps, marks in zip(self.thinning, self.marks, strict=True))
 
     def links(self, marks: list[Links]) -> Links:

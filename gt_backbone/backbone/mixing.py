@@ -40,7 +40,7 @@ class _Gauge:
     def _weight(self, keys: np.ndarray) -> np.ndarray:
         return np.maximum(self._degrees[0][keys >> 32], self._degrees[1][keys & 0xFFFFFFFF])
 
-    def run(self, sweeps: float, repeats: int = 1) -> tuple[np.ndarray, int]:
+    def run(self, sweeps: int, repeats: int = 1) -> tuple[np.ndarray, int]:
         """Both counts, averaged over the repeats, and the swaps accepted in all."""
         moved, accepted = np.zeros(2), 0
         for _ in range(repeats):
@@ -51,7 +51,7 @@ class _Gauge:
         return moved / repeats, accepted
 
 
-def burn_in(sampler: Sampler) -> float:
+def burn_in(sampler: Sampler) -> int:
     """Run the chain until it has forgotten its start, and return the sweeps needed between surrogates.
 
     The number of links that differ between two states grows with the sweeps between them, up to a plateau
@@ -59,7 +59,7 @@ def burn_in(sampler: Sampler) -> float:
     """
     gauge = _Gauge(sampler)
     shortest = math.ceil(_MIN_SWAPS / len(sampler.links()[0]))
-    lag, previous, total = shortest, np.full(2, -np.inf), 0.0
+    lag, previous, total = shortest, np.full(2, -np.inf), 0
     while True:
         plateau, accepted = gauge.run(lag)
         total += lag
@@ -71,16 +71,16 @@ def burn_in(sampler: Sampler) -> float:
     repeats = min(_MAX_REPEATS, math.ceil(_MOVES_TO_AVERAGE / max(plateau[0], 1)))
     if repeats > 1:
         plateau = gauge.run(lag, repeats)[0]
-    thinning: float = max(shortest, lag // 16)
+    thinning = max(shortest, lag // 16)
     while thinning < lag and any(gauge.run(thinning, repeats)[0] < (1 - _MEMORY) * plateau):
         total += thinning * repeats
-        thinning = sampler.longer(thinning)
+        thinning = math.ceil(1.3 * thinning)
     thinning *= sampler.caution
     sampler.advance(max(0, _BURN_IN_THINNINGS * thinning - total))
     return thinning
 
 
-def _thinning_of_copies(sampler: type[Sampler], block: Block, marks: Links, rng: np.random.Generator) -> float:
+def _thinning_of_copies(sampler: type[Sampler], block: Block, marks: Links, rng: np.random.Generator) -> int:
     """Enough copies of a small block are measured as exactly as a large one.
 
     The result is doubled: with few states, C3 follows the links more closely than in a large block.
@@ -88,9 +88,9 @@ def _thinning_of_copies(sampler: type[Sampler], block: Block, marks: Links, rng:
     return 2 * burn_in(sampler(*joined([(block, marks)] * math.ceil(_MIN_SWAPS / len(marks[0]))), rng))
 
 
-def _groups(small: list[tuple[float, Block, Links]]) -> list[tuple[float, list[tuple[Block, Links]]]]:
+def _groups(small: list[tuple[int, Block, Links]]) -> list[tuple[int, list[tuple[Block, Links]]]]:
     """Blocks share the thinning of a slower one until the needless swaps cost as much as another call."""
-    groups: list[tuple[float, list[tuple[Block, Links]]]] = []
+    groups: list[tuple[int, list[tuple[Block, Links]]]] = []
     for marks_gaps in (False, True):
         spare = -math.inf
         for thinning, block, marks in sorted(small, key=lambda entry: -entry[0]):
@@ -107,9 +107,9 @@ def _groups(small: list[tuple[float, Block, Links]]) -> list[tuple[float, list[t
 
 def burnt_in_chains(
     sampler: type[Sampler], blocks: list[tuple[Block, Links]], rng: np.random.Generator
-) -> Iterator[tuple[Block, Sampler, float]]:
+) -> Iterator[tuple[Block, Sampler, int]]:
     """Chains that cover the blocks, each with its own block and its thinning."""
-    thinning_by_degrees: dict[tuple[bytes, ...], float] = {}
+    thinning_by_degrees: dict[tuple[bytes, ...], int] = {}
     small = []
     for block, marks in blocks:
         if len(blocks) == 1 or len(marks[0]) >= _FEW_MARKS:

@@ -3,8 +3,6 @@
 A sweep tries one swap for each link. A rejected swap counts as a step; otherwise the chain is not uniform.
 """
 
-import math
-
 import numpy as np
 from graph_tool.generation import random_rewire
 
@@ -24,7 +22,7 @@ class Sampler:
     """The state of one chain on a block's marks. Swaps stay inside each of its parts."""
 
     prefers: str
-    caution: float = 1  # times the spacing at which the links are forgotten
+    caution = 1  # times the spacing at which the links are forgotten
 
     def __init__(self, block: Block, links: Links, rng: np.random.Generator) -> None:
         self._size = len(links[0])
@@ -35,13 +33,9 @@ class Sampler:
         """The fastest chain of this kind for the block."""
         return cls(block, links, rng)
 
-    def longer(self, sweeps: float) -> float:
-        """The next spacing to try. Only a sampler that offers parts of a sweep is asked for them."""
-        return math.ceil(1.3 * sweeps)
-
-    def advance(self, sweeps: float) -> int:
+    def advance(self, sweeps: int) -> int:
         """Run sweeps, and return how many swaps were accepted."""
-        sweeps, per_call = int(sweeps), max(1, _SWAPS_PER_CALL // self._size)
+        per_call = max(1, _SWAPS_PER_CALL // self._size)
         return sum(
             self._sweep(min(per_call, sweeps - done), draw_seed(self._rng)) for done in range(0, sweeps, per_call)
         )
@@ -87,19 +81,15 @@ class GraphToolSampler(Sampler):
 
 
 class BandedSampler(Sampler):
-    """``random_rewire`` on bands of rows, which are cut anew for each round. A part of a sweep is a band's chance."""
+    """``random_rewire`` on bands of rows, which are cut anew for each round."""
 
     def __init__(self, block: Block, links: Links, rng: np.random.Generator, bands: Bands) -> None:
         super().__init__(block, links, rng)
         self._links, self._bands = bands.turned(links), bands
         # Narrow bands move the border's links fast, but C3 also follows the few that only wide ones move.
-        # Random bands leave each column in its bands until the next cut, which C3 remembers a little longer too.
-        self.caution = 3 if bands.is_nested else 1.15
+        self.caution = 3 if bands.is_nested else 1
 
-    def longer(self, sweeps: float) -> float:
-        return super().longer(sweeps) if self._bands.is_nested else math.ceil(4.4 * sweeps) / 4
-
-    def advance(self, sweeps: float) -> int:
+    def advance(self, sweeps: int) -> int:
         accepted = 0
         for length in self._bands.rounds(sweeps):
             resting, pieces = self._bands.cut(self._links, self._rng)
@@ -107,7 +97,7 @@ class BandedSampler(Sampler):
             with graph_tool_seeded(draw_seed(self._rng)):
                 for block, marks in pieces:
                     chain = GraphToolSampler(block, marks, self._rng)
-                    accepted += chain.rewire(int(length + self._rng.random() if length % 1 else length))
+                    accepted += chain.rewire(length)
                     parts.append(block.links(chain.links()))
             column, row = map(np.concatenate, zip(*parts, strict=True))
             self._links = column, row
