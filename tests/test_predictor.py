@@ -112,6 +112,11 @@ def test_the_regression_is_scikit_learns():
     assert_allclose(_regression(inputs, 0, is_link, weight, np.full(3, 30.0)), expected, atol=1e-3)
 
 
+def test_the_credit_goes_to_what_made_the_links():
+    assert "what mattered: degrees" in str(gb.fit_link_predictor(gb.generate_bipartite_scm(400, 400, rng=1), rng=1))
+    assert "what mattered: the map" in str(gb.fit_link_predictor(gb.generate_sd(1000, rng=1), rng=1))
+
+
 def test_it_pickles(case):
     predictor, _ = case
     data = pickle.dumps(predictor)

@@ -125,9 +125,10 @@ def calibration(raw: np.ndarray, is_link: np.ndarray, weight: np.ndarray) -> tup
 
 
 def _credit(combiner: Combiner, examples: Examples) -> dict[str, float]:
-    """Each family's share of what the links' log-odds lose when its scores are swapped for those of other pairs."""
+    """Each family's share of what the links' log-odds lose when its scores are swapped for those of random pairs."""
     links, harm = examples.scores[examples.is_link], {}
-    others = examples.scores.sample(len(links), random_state=0).set_axis(links.index)
+    others = examples.scores.sample(len(links), replace=True, weights=examples.weight, random_state=0)
+    others = others.set_axis(links.index)
     for family, names in {"none": (), **FAMILIES}.items():
         swapped = links.assign(**{name: others[name] for name in names if name in links})
         harm[family] = -float(combiner.combined(*combiner.inputs(swapped)).mean())
