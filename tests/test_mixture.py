@@ -124,3 +124,17 @@ def test_the_mixture_chooses_its_dimension():
     mixture = gb.fit_mixture(backbone, rng=0)
     assert mixture.embedding.dim == 3
     assert errors(mixture, g.vp.geometric.a) <= errors(backbone, g.vp.geometric.a) / 2
+
+
+def test_a_round_that_lowers_the_likelihood_is_undone(planted, monkeypatch):
+    g, backbone, mixture = planted
+    real, maps = fit._evidence, []
+
+    def evidence(network, tested, embedding, *others):
+        maps.append(embedding)
+        return real(network, tested, embedding, *others) - 30 * (len(maps) == 2)
+
+    monkeypatch.setattr(fit, "_evidence", evidence)
+    result = gb.fit_mixture(backbone, dim=1, rng=0)
+    assert maps[2] is maps[0] and maps[1] is not maps[0]
+    assert errors(result, g.vp.geometric.a) <= errors(mixture, g.vp.geometric.a) + 5

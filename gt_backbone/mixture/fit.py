@@ -152,12 +152,17 @@ def fit_mixture(
         if dim == "auto" and network.degree[signal].sum() >= _LINKS_TO_CHOOSE:
             chosen = choose_dim(network.restricted(signal | ~backbone.on_tested_side), None, rng, run, False).dim
         embedding = _embed_members(backbone, signal, chosen, rng, n_jobs)
+        best, likeliest = -np.inf, (embedding, signal, probability)
         for sweeps in [_SWEEPS] * (_ROUNDS - 1) + [_LAST_SWEEPS]:
             if embedding is None:
                 break
             evidence = _evidence(network, tested, embedding, probability, sweeps, rng, run)
-            is_found = _fit_share(evidence)[1] > _LEAST_GAIN
-            probability[tested] = _probabilities(evidence, network.degree[tested]) * is_found
+            gain = _fit_share(evidence)[1]
+            if gain < best and sweeps == _SWEEPS:  # fewer members raise beta, which sheds more: that can run away
+                embedding, signal, probability = likeliest
+            else:
+                best, likeliest = gain, (embedding, signal, probability.copy())
+                probability[tested] = _probabilities(evidence, network.degree[tested]) * (gain > _LEAST_GAIN)
             if not np.array_equal(signal, probability > 0.5):
                 signal = probability > 0.5
                 embedding = _embed_members(backbone, signal, chosen, rng, n_jobs)
