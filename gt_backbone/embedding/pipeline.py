@@ -35,7 +35,6 @@ from gt_backbone.runtime.seeds import Seed, draw_seed, separate_streams
 from gt_backbone.runtime.workers import Mapper, run_tasks, threads
 
 _FULL_AGREEMENT, _FULL_PULL = 0.25, 0.5
-_FRAME_ROUNDS = 3  # of the search for slow modes. A frame need not converge
 _ALIKE = 7  # neighbours in feature space that each vertex is drawn to
 
 
@@ -147,7 +146,7 @@ def _oriented(fits: list[Fit], network: Network, run: Mapper, may_turn: bool) ->
     index = most_typical(maps, is_linked)
     fit, pos = fits[index], maps.pop(index)
     if may_turn:
-        frame = structural_start(network.adjacency, pos.shape[1] - 1, np.random.default_rng(0), run, _FRAME_ROUNDS)
+        frame = structural_start(network.adjacency, pos.shape[1] - 1, np.random.default_rng(0), run)
         frame[is_linked] = off_the_seam(frame[is_linked])
         pos = onto(pos, frame, is_linked)
         maps = [onto(other, pos, is_linked) for other in maps]

@@ -85,7 +85,7 @@ def _renumber(links: sp.csr_array, rank: np.ndarray) -> None:
 
 
 def _slow_modes(
-    links: sp.csr_array, count: int, rng: np.random.Generator, run: Mapper, rounds: int
+    links: sp.csr_array, count: int, rng: np.random.Generator, run: Mapper
 ) -> tuple[np.ndarray, np.ndarray]:
     """The slowest modes of the walk on a connected network, by Chebyshev-filtered subspace iteration.
 
@@ -95,7 +95,7 @@ def _slow_modes(
     vertex, degree = np.arange(links.shape[0]), links.sum(axis=1).astype(float)
     modes, cutoff = _whitened(rng.standard_normal((len(degree), count + _SPARE_MODES)), degree), 0.9
     longest = min(150, 10 + len(degree) ** (1 / (count - 1)) / 8)  # the sphere's width in links grows like this
-    for turn in range(rounds):
+    for turn in range(_FILTER_ROUNDS):
         if turn in (1, 3) and len(vertex) > _FITS_THE_CACHE:  # linked vertices have like modes by now
             rank = build_forest(modes, np.zeros(len(vertex)), None, leaf_size=256).order
             modes, degree, vertex = modes[rank], degree[rank], vertex[rank]
@@ -110,12 +110,12 @@ def _slow_modes(
     return modes[:, :count], vertex
 
 
-def _unfolded(links: sp.csr_array, dim: int, rng: np.random.Generator, run: Mapper, rounds: int) -> np.ndarray:
+def _unfolded(links: sp.csr_array, dim: int, rng: np.random.Generator, run: Mapper) -> np.ndarray:
     """A connected network spread over the whole sphere. It takes over ``links``."""
     degree = np.diff(links.indptr)
     scale = degree.astype(np.float32) ** -_HUB_DISCOUNT
     links.data = scale.repeat(degree) * scale[links.indices] * links.data.astype(np.float32, copy=False)
-    modes, vertex = _slow_modes(links, dim + 1, rng, run, rounds)
+    modes, vertex = _slow_modes(links, dim + 1, rng, run)
     pos, degree = normalised(modes + 1e-12), links.sum(axis=1)
     # On real networks the modes sit on a few small communities. Smoothing on the sphere spreads them out.
     for _ in range(_SMOOTHING_STEPS):
@@ -133,9 +133,7 @@ def evenly_spaced(pos: np.ndarray) -> np.ndarray:
     return np.c_[np.cos(even), np.sin(even)]
 
 
-def structural_start(
-    links: sp.csr_array, dim: int, rng: np.random.Generator, run: Mapper = map, rounds: int = _FILTER_ROUNDS
-) -> np.ndarray:
+def structural_start(links: sp.csr_array, dim: int, rng: np.random.Generator, run: Mapper = map) -> np.ndarray:
     """A component with most of the vertices wraps the sphere. Each other one lies flat around a point."""
     n = links.shape[0]
     _, component = connected_components(links, directed=False)
@@ -148,7 +146,7 @@ def structural_start(
         span = slice(stops[index] - size[index], stops[index])
         own = links[order[span]]
         own = sp.csr_array((own.data, place[own.indices] - int(span.start), own.indptr), shape=(size[index],) * 2)
-        shape = _unfolded(own, dim, rng, run, rounds)
+        shape = _unfolded(own, dim, rng, run)
         if 2 * size[index] > (size[component] > 1).sum():
             centres[index] = 0
         else:
