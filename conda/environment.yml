@@ -39,6 +39,7 @@ dependencies:
   - pip
   - psutil
   - pytest
+  - pytest-xdist
   - ruff
   - selenium
   - sphinx
